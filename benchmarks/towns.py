@@ -1,0 +1,68 @@
+"""Generated suites, written to disk so that they go through the same import as real footage."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from geoplace.town.footage import SPHERE, Poses, Trip, film_drive, poses_of
+from geoplace.town.layout import Town
+from geoplace.town.render import Lens, Scene
+
+BLOCKS = 6
+ROUTES = 10
+QUERY_WEATHERS = ("overcast", "morning", "dusk")
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    route: int
+    poses: Poses
+
+
+def junctions(route: int) -> list[tuple[int, int]]:
+    """Six blocks with two turns; the first five routes run east and the others north."""
+    line = route % 5
+    corners = [(0, line), (2 + line % 2, line), (2 + line % 2, line + 1), (5, line + 1)]
+    return corners if route < 5 else [(row, column + 1) for column, row in corners]
+
+
+def film(scene: Scene, trip: Trip, path: Path, *, with_track: bool = False) -> Poses:
+    if path.exists():
+        return poses_of(scene.town, trip)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return film_drive(scene, trip, path, with_track=with_track)
+
+
+def references(town: Town, folder: Path, *, spherical: bool, routes: int = ROUTES) -> list[Path]:
+    paths = [folder / f"route-{route}.mp4" for route in range(routes)]
+    for route, path in enumerate(paths):
+        lens = SPHERE if spherical else Lens()
+        trip = Trip(
+            junctions(route), speed_swing=0.2, stop_s=6 * (route % 3 == 0), shake_deg=0.3, lens=lens, seed=route
+        )
+        film(Scene(town, "sunny", route), trip, path, with_track=True)
+    return paths
+
+
+def queries(town: Town, folder: Path, *, opposite: bool = False, routes: int = ROUTES) -> list[Clip]:
+    """Half of each route, 3.5 m to the side, at another speed, through another lens and in other weather."""
+    random, clips = np.random.default_rng(int(opposite)), []
+    for route, speed in enumerate(random.permutation(np.linspace(6, 16, ROUTES))[:routes]):
+        start = random.uniform(0, 0.5)
+        trip = Trip(
+            junctions(route)[:: -1 if opposite else 1],
+            lane_m=1.75 if opposite else 1.75 + 3.5 * (-1) ** route,
+            speed_m_s=speed,
+            speed_swing=0.15,
+            stop_s=5 * (route % 4 == 1),
+            shake_deg=1.0,
+            fps=15,
+            lens=Lens(field_of_view_deg=random.choice([66, 72, 88, 94]), horizon=random.uniform(0.52, 0.62)),
+            part=(start, start + 0.5),
+            seed=100 + route,
+        )
+        path = folder / f"query-{route}.mp4"
+        clips.append(Clip(path, route, film(Scene(town, QUERY_WEATHERS[route % 3], 100 + route), trip, path)))
+    return clips

@@ -1,0 +1,3 @@
+from geoplace.cli import main
+
+main()

@@ -1,0 +1,83 @@
+"""Commands that answer a question about a file."""
+
+from pathlib import Path
+
+import click
+
+from geoplace.cli.output import Answer, Position, answer_each, json_option, progress_bar
+
+
+@click.command()
+@click.argument("videos", nargs=-1, required=True)
+@json_option
+def locate(videos: tuple[str, ...], as_json: bool) -> None:
+    """Find the route of each video, from its pictures alone."""
+    from geoplace.startup import installation
+
+    def describe(result: Answer) -> list[str]:
+        if result["status"] == "not_found":
+            return ["not found on any known route"]
+        first, last = result["track"][0], result["track"][-1]
+        return [
+            f"{result['distance_m']} m,"
+            f" from {first['lat']:.5f},{first['lon']:.5f} to {last['lat']:.5f},{last['lon']:.5f}",
+            *(
+                f"{s['start_t']:.0f} to {s['end_t']:.0f} s: {s['route']}, {s['view']} view"
+                f" (confidence {s['confidence']:.2f})"
+                for s in result["segments"]
+            ),
+        ]
+
+    with installation():
+        from routes import locating
+
+        def answer(path: Path) -> Answer:
+            with progress_bar() as progress:
+                return locating.locate(path, progress)
+
+        answer_each(videos, as_json, answer, describe)
+
+
+@click.command()
+@click.argument("photos", nargs=-1, required=True)
+@json_option
+@click.option("--top", type=click.IntRange(1), default=5, show_default=True, help="How many candidates to list.")
+@click.option("--near", type=Position(), help="Favour places near here. Default: the photo's own position.")
+def recognize(photos: tuple[str, ...], as_json: bool, top: int, near: tuple[float, float] | None) -> None:
+    """Name the place in each photo."""
+    from geoplace.startup import installation
+
+    def describe(result: Answer) -> list[str]:
+        found = f"{result['place']} (confidence {result['confidence']:.2f})" if result["place"] else "not found"
+        return [found, *(f"{candidate['score']:.2f}  {candidate['place']}" for candidate in result["candidates"])]
+
+    with installation():
+        from places import recognizing
+
+        answer_each(photos, as_json, lambda path: recognizing.recognize(path, top=top, near=near), describe)
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True)
+@json_option
+def inspect(files: tuple[str, ...], as_json: bool) -> None:
+    """Show what is read from a video, photo, track or boundary."""
+    from geoplace.media import inspection
+
+    def describe(result: Answer) -> list[str]:
+        lines = [result["kind"]]
+        if "width" in result:
+            lines[0] += f", {result['width']} × {result['height']}, {result['projection']}"
+        if "duration_s" in result:
+            lines[0] += f", {result['duration_s']:.1f} s in {result['frames']} frames"
+        if "extent" in result:
+            return [f"boundary, {result['parts']} parts, {result['holes']} holes, within {result['extent']}"]
+        if not (gps := result["gps"]):
+            return [*lines, "no GPS"]
+        ends = (
+            f"{end}: {gps[end]['lat']},{gps[end]['lon']} at {gps[end]['time'] or 'no time'}"
+            for end in ("first", "last")
+        )
+        return [*lines, f"{gps['fixes']} GPS fixes", *ends]
+
+    answer_each(files, as_json, lambda path: {"status": "ok"} | inspection.inspect(path), describe)

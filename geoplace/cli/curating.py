@@ -1,0 +1,117 @@
+"""Commands that change the catalogue."""
+
+import math
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from geoplace.cli.output import Position, progress_bar, say
+from geoplace.errors import GeoPlaceError
+
+if TYPE_CHECKING:
+    from geoplace.catalogue import Entry
+
+PATH = click.Path(path_type=Path)
+
+
+@click.command("add-route")
+@click.argument("paths", nargs=-1, required=True, type=PATH)
+@click.option("--gps", type=PATH, help="The track file. Default: one beside the footage, or the footage's own GPS.")
+@click.option("--name", help="Default: the name of the file or folder.")
+@click.option("--join", is_flag=True, help="The paths are consecutive files of one drive.")
+@click.option("--offset", "offset_s", type=float, help="Seconds from the track's first fix to the video's start.")
+@click.option("--projection", type=click.Choice(["perspective", "equirectangular"]), help="Default: as the file says.")
+@click.option(
+    "--forward", "forward_deg", type=float, default=0.0, help="360°: degrees right of the centre that lie ahead."
+)
+@click.option("--rear-facing", is_flag=True, help="The camera looked backwards.")
+def add_route(paths: tuple[Path, ...], gps: Path | None, name: str | None, join: bool, **settings: Any) -> None:
+    """Add each video, folder or ZIP as a route."""
+    from geoplace.startup import installation
+
+    if not all(math.isfinite(settings[number] or 0) for number in ("offset_s", "forward_deg")):
+        raise click.UsageError("--offset and --forward must be numbers.")
+    settings["projection"] = settings["projection"] or ""
+    with installation():
+        from geoplace.media.drives import tracks_beside
+        from routes import catalogue
+        from routes.models import Route
+
+        def add(media: Sequence[Path], title: str) -> tuple["Entry", bool]:
+            return catalogue.add_route(Route(name=title, **settings), [*media, *tracks_beside(media)], gps)
+
+        groups = [paths] if join else [(path,) for path in paths]
+        titles = [name or (group[0].resolve().name if group[0].is_dir() else group[0].stem) for group in groups]
+        add_all([(title, partial(add, group, title)) for group, title in zip(groups, titles, strict=True)])
+
+
+@click.command("add-place")
+@click.argument("name")
+@click.argument("paths", nargs=-1, required=True, type=PATH)
+@click.option("--at", type=Position(), help="Where the place is.")
+@click.option("--boundary", type=PATH, help="Its outline: GeoJSON, KML or a zipped Shapefile.")
+@click.option("--description", default="")
+def add_place(
+    name: str, paths: tuple[Path, ...], at: tuple[float, float] | None, boundary: Path | None, description: str
+) -> None:
+    """Add one place from videos, photos, folders or ZIPs."""
+    from geoplace.media import boundaries
+    from geoplace.startup import installation
+
+    if at and not boundary:
+        outline = boundaries.around(*at)
+    elif boundary and not at:
+        outline = boundaries.read_boundary(boundary)
+    else:
+        raise click.UsageError("Give either --at or --boundary.")
+    with installation():
+        from places import catalogue
+
+        add_all([(name, partial(catalogue.add_place, catalogue.NewPlace(name, outline, paths, description)))])
+
+
+@click.command("import-places")
+@click.argument("file", type=PATH)
+def import_places(file: Path) -> None:
+    """Add the places in a CSV with the columns name, lat, lon and media."""
+    from geoplace.startup import installation
+
+    with installation():
+        from places import catalogue
+
+        add_all([(place.name, partial(catalogue.add_place, place)) for place in catalogue.read_places(file)])
+
+
+def add_all(additions: Sequence[tuple[str, Callable[[], tuple["Entry", int]]]]) -> None:
+    """Add and index each. What fails or is interrupted is taken out again, and the others stay."""
+    from geoplace.jobs import runner
+
+    entries, faults = [], []
+    try:
+        with progress_bar() as progress, runner.in_this_process(progress) as jobs:
+            for number, (title, add) in enumerate(additions):
+                progress(f"Reading {title}", number / len(additions))
+                try:
+                    entries.append(add())
+                except (GeoPlaceError, OSError) as error:
+                    faults.append(f"{title}: {error}")
+    finally:
+        for entry, changed in entries:
+            entry.refresh_from_db()
+            if changed and entry.job and entry.job.status != entry.job.Status.DONE:
+                faults.append(f"{entry.name}: {entry.job.error or 'interrupted'}")
+                entry.discard_unindexed()
+            else:
+                notes = entry.notes.splitlines() if changed else []
+                say(
+                    "\n  ".join([f"{entry.name}: {entry.summary() if changed else 'already in the catalogue'}", *notes])
+                )
+    own_jobs = {entry.job_id for entry, _ in entries}
+    for fault in [*faults, *(f"{job}: {job.error}" for job in jobs if job.error and job.pk not in own_jobs)]:
+        say(f"Error: {fault}", err=True)
+    if faults or any(job.error for job in jobs):
+        sys.exit(1)

@@ -1,0 +1,90 @@
+"""Commands that run until they are stopped."""
+
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+import click
+
+from geoplace.cli.output import progress_bar
+from geoplace.errors import GeoPlaceError
+
+WORKERS = [("worker", "queries"), ("worker", "indexing")]
+
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
+)
+host_option = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+
+
+@click.command()
+@port_option
+@host_option
+def demo(port: int, host: str) -> None:
+    """Load the generated sample town if it is not there yet, then serve."""
+
+    def load_town() -> None:
+        from geoplace.demo import load
+
+        with progress_bar() as progress:
+            load(progress)
+
+    _serve(host, port, load_town)
+
+
+@click.command()
+@port_option
+@host_option
+def serve(port: int, host: str) -> None:
+    """Run the database, Redis, the workers and the web server."""
+    _serve(host, port, lambda: None)
+
+
+@click.command(hidden=True)
+@click.argument("role", type=click.Choice(["web", "worker"]))
+@click.argument("argument")
+def child(role: str, argument: str) -> None:
+    """One of the supervisor's processes."""
+    import signal
+
+    from geoplace.services.supervisor import end_with_supervisor
+    from geoplace.startup import load_django
+
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    end_with_supervisor()
+    load_django()
+    if role == "web":
+        from geoplace.services.web import WebServer
+
+        WebServer(int(argument)).run()
+    else:
+        from geoplace.jobs.worker import work
+        from geoplace.queries import answering
+
+        if argument == "queries":
+            answering.warm_up()
+        work(argument)
+
+
+def _serve(host: str, port: int, prepare: Callable[[], None]) -> None:
+    from geoplace.services.supervisor import supervise
+    from geoplace.startup import installation
+    from geoplace.vision.dinov2 import model_files
+
+    try:
+        # Opened first, so that a busy port shows at once; and held here, so that a restart refuses no one.
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except OSError as error:
+        raise GeoPlaceError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another with --port.") from error
+    with listener, suppress(KeyboardInterrupt), installation(with_redis=True):
+        from geoplace.accounts import first_curator
+
+        model_files()
+        prepare()
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+        click.echo(f"GeoPlace is at {address} (Ctrl-C stops it)")
+        if login := first_curator():
+            click.echo(f"Curators sign in at {address}admin/ as “{login[0]}” with the password {login[1]}")
+        supervise([("web", str(listener.fileno())), *WORKERS], [listener.fileno()])

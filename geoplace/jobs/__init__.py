@@ -1,0 +1,1 @@
+"""Background work. A job is a database row; RQ only carries its number to a worker."""

@@ -1,0 +1,45 @@
+"""A worker for one queue. It runs jobs in its own process, so that the model stays loaded."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+import django_rq
+from django.db import Error, close_old_connections
+from redis import RedisError
+from rq import SimpleWorker
+
+from geoplace.jobs import runner
+from geoplace.jobs.models import Job
+
+CHORES_EVERY_S = 3
+INDEXING_NICENESS = 10
+
+logger = logging.getLogger(__name__)
+
+
+class Worker(SimpleWorker):
+    def _install_signal_handlers(self) -> None:
+        """Die at once when told to: the job is a row, and runs again after the restart."""
+
+
+def work(queue: str, chores: Sequence[Callable[[], None]] = ()) -> None:
+    if queue == Job.Queue.INDEXING:
+        os.nice(INDEXING_NICENESS)  # visitors' queries get the cores first
+    threading.Thread(target=_repeat, args=([runner.recover, *chores],), daemon=True).start()
+    django_rq.get_worker(queue, worker_class=f"{__name__}.Worker").work(logging_level="WARNING")
+
+
+def _repeat(chores: Sequence[Callable[[], None]]) -> None:
+    while True:
+        for chore in chores:
+            try:
+                close_old_connections()
+                chore()
+            except (Error, RedisError) as error:
+                logger.warning("%s must wait: %s", chore.__name__, str(error).strip())
+            except Exception:
+                logger.exception("%s failed", chore.__name__)
+        time.sleep(CHORES_EVERY_S)

@@ -1,0 +1,106 @@
+"""What kind of file a path is, and which files a folder or a ZIP holds."""
+
+import stat
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+
+import charset_normalizer
+from natsort import natsorted, ns
+
+from geoplace import limits
+from geoplace.errors import GeoPlaceError
+
+SUFFIXES = {
+    "video": ".mp4 .m4v .mov .mkv .webm .avi .ts .mts .m2ts .3gp .360 .insv",
+    "photo": ".jpg .jpeg .jfif .png .webp .heic .heif .insp",
+    "track": ".gpx .nmea .nma .fit .kml .kmz .geojson .csv .tsv .log .txt .json",
+    "archive": ".zip",
+}
+KINDS = {suffix: kind for kind, suffixes in SUFFIXES.items() for suffix in suffixes.split()}
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+CLUTTER = {"__macosx", "@eadir", "$recycle.bin", "system volume information"}
+
+
+def kind_of(path: PurePath) -> str | None:
+    return KINDS.get(path.suffix.lower())
+
+
+def of_kind(paths: Iterable[Path], *kinds: str) -> list[Path]:
+    return [path for path in paths if kind_of(path) in kinds]
+
+
+def require_file(path: Path) -> None:
+    if not path.exists():
+        raise GeoPlaceError(f"{path} does not exist.")
+    if not path.is_file():
+        raise GeoPlaceError(f"{path} is not a file.")
+    if not path.stat().st_size:
+        raise GeoPlaceError(f"{path.name} is empty.")
+
+
+def read_bytes(path: Path) -> bytes:
+    require_file(path)
+    if path.stat().st_size > limits.TEXT_BYTES:
+        raise GeoPlaceError(f"{path.name} is over the limit of {limits.TEXT_BYTES >> 20} MB for this kind of file.")
+    return path.read_bytes()
+
+
+def read_text(path: Path) -> str:
+    text = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=10).best()
+    if text is None:
+        raise GeoPlaceError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return str(text)
+
+
+def natural_order(paths: Iterable[Path]) -> list[Path]:
+    return natsorted(paths, alg=ns.PATH | ns.IGNORECASE)
+
+
+def inside(folder: Path) -> list[Path]:
+    """The files in and below a folder, without the clutter that operating systems add."""
+    return natural_order(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and not any(part.startswith(".") or part.lower() in CLUTTER for part in path.relative_to(folder).parts)
+    )
+
+
+@contextmanager
+def gathered(paths: Iterable[Path]) -> Iterator[list[Path]]:
+    """The files that `paths` stand for, with folders and ZIPs opened. They last as long as the block."""
+    with tempfile.TemporaryDirectory(prefix="geoplace-") as scratch:
+        found: list[Path] = []
+        for number, path in enumerate(paths):
+            if kind_of(path) == "archive" and not path.is_dir():
+                path = unzip(path, Path(scratch, str(number)))
+            if path.is_dir():
+                found += filter(kind_of, inside(path))
+            else:
+                require_file(path)
+                found.append(path)
+        yield found
+
+
+def unzip(path: Path, folder: Path, most_bytes: int = limits.ZIP_BYTES) -> Path:
+    require_file(path)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = [member for member in archive.infolist() if not stat.S_ISLNK(member.external_attr >> 16)]
+            if len(members) > limits.ZIP_FILES:
+                raise GeoPlaceError(f"{path.name} holds over {limits.ZIP_FILES:,} files.")
+            allowed = min(most_bytes, max(limits.ZIP_RATIO * path.stat().st_size, 2**23))
+            if sum(member.file_size for member in members) > allowed:
+                raise GeoPlaceError(f"{path.name} would unpack to over {allowed >> 20:,} MB, the limit for it.")
+            # `extractall` keeps names inside the folder, and stops each file at its declared size.
+            archive.extractall(folder, members)
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError) as error:
+        raise GeoPlaceError(
+            f"{path.name} could not be unpacked: {getattr(error, 'strerror', None) or error}."
+        ) from error
+    return folder

@@ -1,0 +1,146 @@
+"""The one reader of photos: upright pixels, and the position and time that the camera wrote."""
+
+import re
+import struct
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageOps
+
+from geoplace import geo, limits
+from geoplace.errors import GeoPlaceError
+from geoplace.media import EQUIRECTANGULAR, PERSPECTIVE, files
+from geoplace.media.spelling import parse_degrees
+from geoplace.vision.images import fitted_size, shrink
+
+FORMATS = ["JPEG", "PNG", "WEBP", "HEIF"]
+TURNED_ORIENTATIONS = {5, 6, 7, 8}
+GPS, TAG = ExifTags.GPS, ExifTags.Base
+
+pillow_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = None  # `_opened` applies the limit, with a message for users
+
+
+@dataclass(frozen=True)
+class Photo:
+    path: Path
+    width: int
+    height: int
+    projection: str
+    position: tuple[float, float] | None
+    heading_deg: float | None
+    camera_s: float | None  # the camera's clock, read as UTC unless it states a zone
+    utc_s: float | None  # only where the zone is known
+
+    def image(self, longest_px: int) -> np.ndarray:
+        with _opened(self.path) as stored:
+            # A JPEG decodes several times faster straight to a fraction of its size.
+            stored.draft("RGB", fitted_size(*stored.size, longest_px))
+            picture = stored.point(lambda value: value / 257) if stored.mode.startswith("I") else stored
+            if picture.has_transparency_data:
+                picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+            picture = picture if picture.mode == "RGB" else picture.convert("RGB")
+            picture = picture.reduce(max(1, max(picture.size) // (2 * longest_px)))
+            picture.getexif()[TAG.Orientation] = stored.getexif().get(TAG.Orientation, 1)
+            ImageOps.exif_transpose(picture, in_place=True)
+            return cv2.cvtColor(shrink(np.asarray(picture), longest_px), cv2.COLOR_RGB2BGR)
+
+
+def open_photo(path: Path) -> Photo:
+    with _opened(path) as stored:
+        exif = stored.getexif()
+        gps, details = exif.get_ifd(ExifTags.IFD.GPSInfo), exif.get_ifd(ExifTags.IFD.Exif)
+        xmp = _xmp_properties(stored.info.get("xmp") or b"")
+        width, height = stored.size[::-1] if exif.get(TAG.Orientation) in TURNED_ORIENTATIONS else stored.size
+    taken = _taken(details)
+    # Phones tag their partial sweeps as equirectangular too; only a whole sphere is twice as wide as high.
+    is_sphere = xmp.get("ProjectionType") == EQUIRECTANGULAR and abs(width / height - 2) < 0.05
+    return Photo(
+        path,
+        width,
+        height,
+        EQUIRECTANGULAR if is_sphere else PERSPECTIVE,
+        _exif_position(gps) or _xmp_position(xmp),
+        _heading(gps),
+        taken.replace(tzinfo=taken.tzinfo or UTC).timestamp() if taken else None,
+        taken.timestamp() if taken and taken.tzinfo else _gps_time(gps),
+    )
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    files.require_file(path)
+    if path.suffix.lower() == ".insp":
+        raise GeoPlaceError(f"{path.name} is a raw 360° photo. Export it as an equirectangular JPEG first.")
+    try:
+        with Image.open(path, formats=FORMATS) as stored:
+            if stored.width * stored.height > limits.PHOTO_PIXELS:
+                raise GeoPlaceError(f"{path.name} is over the limit of {limits.PHOTO_PIXELS // 10**6} megapixels.")
+            if min(stored.size) < limits.SMALLEST_SIDE_PX:
+                raise GeoPlaceError(f"{path.name} is too small: {stored.width} × {stored.height} pixels.")
+            yield stored
+    except Image.UnidentifiedImageError:
+        raise GeoPlaceError(f"{path.name} is not a JPEG, PNG, WebP or HEIC photo.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error) as error:
+        raise GeoPlaceError(
+            f"{path.name} is damaged or cut short: {getattr(error, 'strerror', None) or error}."
+        ) from error
+
+
+def _xmp_properties(packet: bytes) -> dict[str, str]:
+    """Simple XMP properties by local name. Writers put them in attributes or in elements, as they please."""
+    found = re.findall(rb""":(\w{1,40})(?:=["']|>)([^<"']{1,80})""", packet)
+    return {name.decode(): value.decode("latin-1").strip() for name, value in found if value.strip()}
+
+
+def _usable(lat: float, lon: float) -> tuple[float, float] | None:
+    return (lat, lon) if geo.is_position(lat, lon) else None
+
+
+def _exif_position(gps: Mapping[int, Any]) -> tuple[float, float] | None:
+    def degrees(value: int, side: int) -> float:
+        size = sum(float(part) / 60**place for place, part in enumerate(gps[value]))
+        return -size if gps.get(side, "N").strip("\0 ").upper() in ("S", "W") else size
+
+    with suppress(KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError):
+        if gps.get(GPS.GPSStatus) != "V":
+            return _usable(degrees(GPS.GPSLatitude, GPS.GPSLatitudeRef), degrees(GPS.GPSLongitude, GPS.GPSLongitudeRef))
+    return None
+
+
+def _xmp_position(xmp: Mapping[str, str]) -> tuple[float, float] | None:
+    with suppress(KeyError, ValueError):
+        # XMP writes degrees, a comma, then minutes.
+        lat, lon = (parse_degrees(xmp[name].replace(",", " ")) for name in ("GPSLatitude", "GPSLongitude"))
+        return _usable(lat, lon)
+    return None
+
+
+def _heading(gps: Mapping[int, Any]) -> float | None:
+    with suppress(KeyError, TypeError, ValueError, ZeroDivisionError):
+        return float(gps[GPS.GPSImgDirection]) % 360
+    return None
+
+
+def _taken(details: Mapping[int, Any]) -> datetime | None:
+    with suppress(KeyError, TypeError, ValueError, AttributeError):
+        clock = details[TAG.DateTimeOriginal].strip("\0 ").replace(":", "-", 2)
+        fraction = details.get(TAG.SubsecTimeOriginal, "").strip("\0 ") or "0"
+        zone = details.get(TAG.OffsetTimeOriginal, "").strip("\0 :")
+        return datetime.fromisoformat(f"{clock}.{fraction}{zone}")
+    return None
+
+
+def _gps_time(gps: Mapping[int, Any]) -> float | None:
+    with suppress(KeyError, TypeError, ValueError, ZeroDivisionError):
+        midnight = datetime.strptime(gps[GPS.GPSDateStamp], "%Y:%m:%d").replace(tzinfo=UTC)
+        hours, minutes, seconds = map(float, gps[GPS.GPSTimeStamp])
+        return midnight.timestamp() + int(hours) * 3600 + int(minutes) * 60 + seconds
+    return None

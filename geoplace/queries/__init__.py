@@ -1,0 +1,1 @@
+"""Visitors' uploads and their answers."""

@@ -1,0 +1,31 @@
+"""Accept a visitor's upload and queue it."""
+
+from pathlib import Path
+
+from geoplace import storage
+from geoplace.errors import GeoPlaceError
+from geoplace.jobs import runner
+from geoplace.jobs.models import Job
+from geoplace.media import files
+from geoplace.queries.models import Query
+
+# The task is named, not imported: the web process never loads the model or decodes an upload.
+TASK = "geoplace.queries.answering.answer_query"
+TIMEOUT_S = 120
+TIMEOUT_S_PER_MB = 10
+
+
+def submit(path: Path) -> Query:
+    files.require_file(path)
+    kind = files.kind_of(path)
+    if kind not in Query.Kind.values:
+        raise GeoPlaceError(
+            f"{path.name} is not a photo (JPEG, PNG, WebP, HEIC) or a video (MP4, MOV, MKV, WebM, AVI, TS)."
+        )
+    query = Query(kind=kind, name=path.name)
+    with storage.storing([(query.upload, path)]):
+        query.save()
+        timeout_s = TIMEOUT_S + TIMEOUT_S_PER_MB * path.stat().st_size / 2**20
+        query.job = runner.submit(TASK, query.pk, Job.Queue.QUERIES, timeout_s)
+        query.save()
+    return query

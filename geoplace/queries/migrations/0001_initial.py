@@ -1,0 +1,42 @@
+import django.db.models.deletion
+from django.db import migrations, models
+
+import geoplace.queries.models
+import geoplace.storage
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("jobs", "0001_initial"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Query",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "token",
+                    models.CharField(
+                        default=geoplace.queries.models.new_token, editable=False, max_length=32, unique=True
+                    ),
+                ),
+                ("kind", models.CharField(choices=[("photo", "Photo"), ("video", "Video")], max_length=10)),
+                ("name", models.CharField(max_length=255)),
+                ("upload", models.FileField(upload_to=geoplace.storage.random_name)),
+                ("result", models.JSONField(null=True)),
+                ("created", models.DateTimeField(auto_now_add=True, db_index=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="jobs.job"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "queries",
+            },
+        ),
+    ]

@@ -1,0 +1,1 @@
+"""The PostgreSQL and Redis that GeoPlace runs for itself when it is given none, and the process supervisor."""

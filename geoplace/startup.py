@@ -1,0 +1,47 @@
+"""Bring up what a command needs: the servers, Django, and an up-to-date schema."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from geoplace.errors import GeoPlaceError
+from geoplace.services import embedded
+
+# An embedded server is meant to outlive the object that launched it.
+warnings.filterwarnings("ignore", "subprocess .* is still running", ResourceWarning)
+
+
+def load_django() -> None:
+    import django
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "geoplace.settings"
+    django.setup()
+
+
+@contextmanager
+def installation(*, with_redis: bool = False) -> Iterator[None]:
+    with embedded.servers(with_redis=with_redis):
+        load_django()
+        from django.db import OperationalError, connections
+
+        try:
+            _migrate()
+            yield
+        except OperationalError as error:
+            raise GeoPlaceError(f"The database failed: {error}") from error
+        finally:
+            connections.close_all()
+
+
+def _migrate() -> None:
+    from django.core.management import call_command
+    from django.db import connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    from geoplace.database import Lock, locked
+
+    with locked(Lock.SCHEMA):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -1,0 +1,77 @@
+"""Compare two images patch by patch. Unlike SIFT, this evidence survives night and other seasons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import faiss
+import numpy as np
+
+# A match is believed as far as the patches within two steps of it were matched to the same spot, give or take one.
+NEIGHBOURS = [(dy, dx) for dy in range(-2, 3) for dx in range(-2, 3) if 0 < dy * dy + dx * dx <= 5]
+UNMATCHED = 1000
+# A patch whose signs agree this well with themselves over a whole stretch of video is fixed to the camera.
+STATIC_AGREEMENT = 0.55
+
+
+@dataclass(frozen=True)
+class PatchMatches:
+    """One query against several references. Both arrays are references × the query's rows × its columns."""
+
+    support: np.ndarray  # similarity times agreeing neighbours; 0 where there is no mutual match
+    partner: np.ndarray  # the flat index of the nearest patch in the reference
+
+    @property
+    def scores(self) -> np.ndarray:
+        """About 0.2 for unrelated streets, and from 0.5 up for the same one."""
+        return np.sqrt(self.support.mean(axis=(1, 2)))
+
+
+def match_patches(
+    query: np.ndarray, references: Sequence[np.ndarray], ignored: np.ndarray | None = None
+) -> PatchMatches:
+    rows, columns, width = query.shape
+    codes = query.reshape(-1, width)
+    own = np.arange(len(codes))
+    similarity = np.zeros((len(references), len(codes)), np.float32)
+    partner = np.zeros(similarity.shape, np.int32)
+    for number, reference in enumerate(references):
+        distances = _hamming(codes, reference.reshape(-1, width))
+        nearest = partner[number] = distances.argmin(axis=1)
+        best = distances[own, nearest]
+        similarity[number] = np.where(best <= distances.min(axis=0)[nearest], 1 - best / (4 * width), 0)
+    if ignored is not None:
+        similarity[:, ignored.ravel()] = 0
+    shape = (len(references), rows, columns)
+    reference_columns = np.array([reference.shape[1] for reference in references], np.int32)[:, None]
+    shift = np.subtract(np.divmod(partner, reference_columns), np.array(np.divmod(own, columns))[:, None])
+    shift[:, similarity <= 0] = UNMATCHED
+    agreeing = _agreeing_neighbours(shift.astype(np.int16).reshape(2, *shape))
+    return PatchMatches(np.maximum(similarity, 0).reshape(shape) * agreeing, partner.reshape(shape))
+
+
+def static_patches(frames: Sequence[np.ndarray]) -> np.ndarray:
+    """What does not move in a video (a bonnet, a logo, a timestamp) matches everywhere, so it proves nothing."""
+    mean_sign = 2 * np.unpackbits(np.stack(frames), axis=-1).mean(axis=0, dtype=np.float32) - 1
+    static = (mean_sign**2).mean(axis=-1) > STATIC_AGREEMENT
+    camera_moved = static.mean() < 0.5
+    return static & camera_moved
+
+
+def _hamming(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    first, second = np.ascontiguousarray(first), np.ascontiguousarray(second)
+    distances = np.empty((len(first), len(second)), np.int32)
+    pointer = faiss.swig_ptr
+    faiss.hammings(  # type: ignore[attr-defined]
+        pointer(first), pointer(second), len(first), len(second), first.shape[1], pointer(distances)
+    )
+    return distances
+
+
+def _agreeing_neighbours(shift: np.ndarray) -> np.ndarray:
+    rows, columns = shift.shape[2:]
+    padded = np.pad(shift, ((0, 0), (0, 0), (2, 2), (2, 2)), constant_values=UNMATCHED)
+    count = np.zeros(shift.shape[1:], np.uint8)
+    for dy, dx in NEIGHBOURS:
+        close = np.abs(padded[..., 2 + dy : 2 + dy + rows, 2 + dx : 2 + dx + columns] - shift) <= 1
+        count += close[0] & close[1]
+    return count

@@ -1,0 +1,74 @@
+"""Local features: SIFT keypoints, and the matches between two images that obey one homography."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from geoplace.arrays import Packable
+
+RATIO = 0.85
+REPROJECTION_PX = 5.0
+FEWEST_MATCHES = 6
+
+
+@dataclass(frozen=True)
+class Features(Packable):
+    points: np.ndarray  # n × 2, in pixels
+    descriptors: np.ndarray  # n × 128, one byte each
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @cached_property
+    def root(self) -> np.ndarray:
+        """RootSIFT: of length one, so that an inner product compares two descriptors."""
+        descriptors = self.descriptors.astype(np.float32)
+        return np.sqrt(descriptors / np.maximum(descriptors.sum(axis=1, keepdims=True), 1))
+
+
+@dataclass(frozen=True)
+class Inliers:
+    pairs: np.ndarray  # n × 2: the index of a keypoint in the first image and in the second
+    homography: np.ndarray | None  # from the first image to the second
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+
+def detect(image: np.ndarray, most: int, detector: cv2.Feature2D | None = None) -> Features:
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
+    # SIFT's contrast threshold is absolute, so a dark picture would otherwise have no keypoints.
+    grey = cv2.convertScaleAbs(
+        grey, alpha=min(8.0, 55 / max(float(cv2.meanStdDev(grey)[1][0, 0]), 1.0), 255 / max(int(grey.max()), 1))
+    )
+    keypoints, descriptors = (detector or cv2.SIFT.create(most)).detectAndCompute(grey, None)
+    if not keypoints:
+        return Features(np.zeros((0, 2), np.float32), np.zeros((0, 128), np.uint8))
+    return Features(np.array([point.pt for point in keypoints], np.float32), np.asarray(descriptors).astype(np.uint8))
+
+
+def mutual_matches(first: Features, second: Features) -> np.ndarray:
+    """Pairs that are each other's nearest, and clearly nearer than the runner-up."""
+    if min(len(first), len(second)) < 2:
+        return np.zeros((0, 2), int)
+    similarity = first.root @ second.root.T
+    own, nearest = np.arange(len(first)), similarity.argmax(axis=1)
+    best = similarity[own, nearest]
+    mutual = best >= similarity.max(axis=0)[nearest]
+    similarity[own, nearest] = 0
+    distinct = 1 - best < RATIO**2 * (1 - similarity.max(axis=1))
+    pairs = np.column_stack([own, nearest])[mutual & distinct]
+    # SIFT reports one corner once for each of its orientations; it must count once.
+    return pairs[np.unique(first.points[pairs[:, 0]].round(), axis=0, return_index=True)[1]]
+
+
+def inliers(first: Features, second: Features) -> Inliers:
+    pairs = mutual_matches(first, second)
+    if len(pairs) >= FEWEST_MATCHES:
+        source, target = first.points[pairs[:, 0]], second.points[pairs[:, 1]]
+        homography, kept = cv2.findHomography(source, target, cv2.USAC_MAGSAC, REPROJECTION_PX, maxIters=1000)
+        if homography is not None:
+            return Inliers(pairs[kept.ravel() > 0], homography)
+    return Inliers(pairs[:0], None)

@@ -1,0 +1,1 @@
+"""Places: their catalogue, their index, and recognising one in a photo."""

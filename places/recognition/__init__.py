@@ -1,0 +1,1 @@
+"""The mathematics of recognising a place. No Django."""

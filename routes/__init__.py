@@ -1,0 +1,1 @@
+"""Routes: their catalogue, their index, and locating a video on them."""

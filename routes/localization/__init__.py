@@ -1,0 +1,1 @@
+"""The mathematics of locating a video. No Django."""

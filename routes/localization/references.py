@@ -1,0 +1,27 @@
+"""Positions on the catalogue's routes, as the aligner sees them."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class References:
+    """Arrays with one entry for each position."""
+
+    sequence: np.ndarray
+    number: np.ndarray  # within the sequence
+    along_m: np.ndarray
+    xyz: np.ndarray
+    two_way: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.sequence)
+
+    def __getitem__(self, selection: np.ndarray | slice | list[int]) -> Self:
+        return type(self)(*(getattr(self, field.name)[selection] for field in fields(self)))
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))

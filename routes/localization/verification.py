@@ -1,0 +1,64 @@
+"""Decide which parts of a journey are real. The aligner finds the best path; that may still be a poor one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from routes.localization.alignment import Journey, supported_parts
+from routes.localization.scoring import BACKGROUND, PATCH_SCORE, RIVAL
+
+
+@dataclass(frozen=True)
+class Verification:
+    # A frame speaks against its journey when it scores no better than other streets, or half as well as its fellows.
+    least_contrast: float = 1.0
+    least_share_of_usual: float = 0.55
+    vote_unit: float = 0.1
+    cut_cost: float = 2.5
+    # Each pair is a value at which a journey is as likely wrong as right, and the change that multiplies the odds by e.
+    mean_contrast: tuple[float, float] = (1.32, 0.04)
+    best_lead: tuple[float, float] = (1.2, 0.1)
+    best_score: tuple[float, float] = (0.56, 0.05)
+    doubt_frames: int = 2  # of no contrast, added to every journey so that a short one must be clearer
+    least_confidence: float = 0.75
+
+
+VERIFICATION = Verification()
+
+
+def verify(journey: Journey) -> list[tuple[Journey, float]]:
+    """The journey's believable parts, each with its confidence."""
+    parts = supported_parts(journey, _votes(journey), VERIFICATION.cut_cost)
+    return [(part, sureness) for part in parts if (sureness := confidence(part)) >= VERIFICATION.least_confidence]
+
+
+def confidence(journey: Journey) -> float:
+    score, background, rival = journey.evidence[:, [PATCH_SCORE, BACKGROUND, RIVAL]].T
+    # Standing at one spot is one piece of evidence, however long it lasts.
+    spots = len(np.unique(journey.references.xyz, axis=0))
+    contrast = np.where(score > 0, score / background, 1).mean()
+    mean_contrast = (spots * contrast + VERIFICATION.doubt_frames) / (spots + VERIFICATION.doubt_frames)
+    log_odds = (
+        _log_odds(mean_contrast, VERIFICATION.mean_contrast)
+        + min(_log_odds(_best(score / np.maximum(rival, background)), VERIFICATION.best_lead), 3)
+        # A low score condemns; a high one may only mean a town where all streets look alike.
+        + min(_log_odds(_best(score), VERIFICATION.best_score), 1)
+    )
+    return min(float(expit(log_odds)), 0.999)
+
+
+def _votes(journey: Journey) -> np.ndarray:
+    score, background = journey.evidence[:, [PATCH_SCORE, BACKGROUND]].T
+    usual = min(float(np.quantile(score, 0.75)), 1.0)
+    needed = np.maximum(VERIFICATION.least_contrast * background, VERIFICATION.least_share_of_usual * usual)
+    votes = np.where(score > 0, score - needed, background - needed) / VERIFICATION.vote_unit
+    return np.minimum(votes, 3)
+
+
+def _best(values: np.ndarray, count: int = 3) -> float:
+    return float(np.sort(values)[-count:].sum() / count)
+
+
+def _log_odds(value: float, scale: tuple[float, float]) -> float:
+    return (value - scale[0]) / scale[1]

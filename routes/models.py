@@ -1,0 +1,102 @@
+from django.contrib.gis.db import models
+from django.db.models.signals import post_delete
+from pgvector.django import HalfVectorField, HnswIndex
+
+from geoplace import catalogue, storage
+from geoplace.media import EQUIRECTANGULAR, PERSPECTIVE
+from geoplace.vision.vlad import DIMENSIONS
+
+
+class Route(catalogue.Entry):
+    line = models.MultiLineStringField(null=True, editable=False)
+    length_m = models.FloatField(default=0, editable=False)
+    fingerprint = models.CharField(max_length=64, editable=False, db_index=True, help_text="Of the footage.")
+    offset_s = models.FloatField(
+        "time offset (s)",
+        null=True,
+        blank=True,
+        help_text="Seconds from the track's first fix to the start of the video. Leave empty to go by their clocks.",
+    )
+    projection = models.CharField(
+        max_length=20,
+        blank=True,
+        choices=[("", "as the file says"), (PERSPECTIVE, "ordinary camera"), (EQUIRECTANGULAR, "360°")],
+    )
+    forward_deg = models.FloatField(
+        "forward direction (°)",
+        default=0,
+        help_text="For 360° footage: how far right of the picture's centre the direction of travel lies.",
+    )
+    rear_facing = models.BooleanField(default=False, help_text="An ordinary camera that looked backwards.")
+
+    def summary(self) -> str:
+        frames = Frame.objects.filter(sequence__route=self, sequence__state=Sequence.State.LIVE)
+        return f"{self.length_m:.0f} m in {frames.count()} frames"
+
+
+class Recording(catalogue.Recording):
+    route = models.ForeignKey(Route, models.CASCADE, related_name="recordings")
+
+
+class Sequence(models.Model):
+    """A route as seen in one direction. Its frames are in the order that a camera looking that way would meet them."""
+
+    class State(models.TextChoices):
+        BUILDING = "building"
+        BUILT = "built"
+        LIVE = "live"
+
+    route = models.ForeignKey(Route, models.CASCADE, related_name="sequences")
+    view = models.CharField(max_length=10, help_text="forward, reverse, left or right.")
+    two_way = models.BooleanField(default=False, help_text="Whether a query may well run through it backwards.")
+    state = models.CharField(max_length=10, choices=State, default=State.BUILDING)
+
+    def __str__(self) -> str:
+        return f"{self.view} view"
+
+
+class Frame(models.Model):
+    sequence = models.ForeignKey(Sequence, models.CASCADE, related_name="frames", db_index=False)
+    number = models.IntegerField()
+    along_m = models.FloatField(help_text="The distance from the start of the sequence.")
+    position = models.PointField()
+    heading_deg = models.FloatField(help_text="Where the view looks.")
+    image = models.BinaryField(help_text="JPEG, with no metadata.")
+    patch_rows = models.PositiveSmallIntegerField()
+    meaning = models.BinaryField()
+    detail = models.BinaryField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["sequence", "number"], name="frame_numbers"),)
+
+    def __str__(self) -> str:
+        return f"frame {self.number}"
+
+
+class Vocabulary(models.Model):
+    """The words and whitening fitted to the catalogue. A refit is a new row, which goes live when it is complete."""
+
+    live = models.BooleanField(default=False)
+    fitted_frames = models.PositiveIntegerField()
+    arrays = models.BinaryField()
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"vocabulary {self.pk}"
+
+
+class FrameVector(models.Model):
+    vocabulary = models.ForeignKey(Vocabulary, models.CASCADE)
+    sequence = models.ForeignKey(Sequence, models.CASCADE, db_index=False)
+    number = models.IntegerField()
+    vector = HalfVectorField(dimensions=DIMENSIONS)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["sequence", "vocabulary", "number"], name="vector_numbers"),)
+        indexes = (HnswIndex(name="frame_vectors", fields=["vector"], opclasses=["halfvec_ip_ops"]),)
+
+    def __str__(self) -> str:
+        return f"vector {self.number}"
+
+
+post_delete.connect(storage.delete_files, Recording)

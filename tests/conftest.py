@@ -1,0 +1,77 @@
+"""One small generated town, filmed and indexed once. Each test's changes to it are rolled back."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import shapely
+
+from geoplace.jobs import runner
+from geoplace.town import footage
+from geoplace.town.footage import Poses, Trip
+from geoplace.town.layout import Town, to_lon_lat
+from geoplace.town.render import Scene
+from geoplace.vision.images import to_jpeg
+from places.catalogue import NewPlace, add_place
+from routes.catalogue import add_route
+from routes.models import Route
+
+STREETS = {"Low Street": [(0, 1), (2, 1)], "High Street": [(2, 1), (2, 3)]}
+PLACES = ("Hall", "Library", "Exchange")
+
+
+@dataclass
+class Studio:
+    town: Town
+    folder: Path
+
+    def drive(self, name, trip, weather="overcast", with_track=False) -> tuple[Path, Poses]:
+        path = self.folder / name
+        return path, footage.film_drive(Scene(self.town, weather, len(name)), trip, path, with_track=with_track)
+
+    def pan(self, landmark, angle_deg=0):
+        path = self.folder / f"pan-{landmark}-{angle_deg}.mp4"
+        if not path.exists():
+            footage.write_video(
+                path, footage.pan_frames(Scene(self.town), self.town.landmarks[landmark], angle_deg), 10
+            )
+        return path
+
+    def photo(self, landmark, weather="morning", **pose):
+        path = self.folder / f"photo-{landmark}-{weather}-{'-'.join(map(str, pose.values()))}.jpg"
+        path.write_bytes(to_jpeg(footage.still(Scene(self.town, weather, 5), self.town.landmarks[landmark], **pose)))
+        return path
+
+    def boundary(self, landmark):
+        return shapely.MultiPolygon([shapely.Polygon(to_lon_lat(self.town.landmarks[landmark].footprint))])
+
+
+@pytest.fixture(scope="session")
+def studio(tmp_path_factory):
+    return Studio(Town(21, blocks=3, landmarks=4), tmp_path_factory.mktemp("town"))
+
+
+@pytest.fixture(scope="session")
+def other_studio(tmp_path_factory):
+    return Studio(Town(22, blocks=2, landmarks=1), tmp_path_factory.mktemp("other-town"))
+
+
+@pytest.fixture(scope="session")
+def _indexed_town(studio, django_db_setup, django_db_blocker):
+    with django_db_blocker.unblock(), runner.in_this_process() as jobs:
+        for name, junctions in STREETS.items():
+            video, _ = studio.drive(f"{name}.mp4", Trip(junctions), "sunny", with_track=True)
+            add_route(Route(name=name), [video], video.with_suffix(".gpx"))
+        for number, name in enumerate(PLACES):
+            add_place(NewPlace(name, studio.boundary(number), [studio.pan(number, 15), studio.pan(number, -15)]))
+    assert [job.error for job in jobs if job.error] == []
+
+
+@pytest.fixture
+def catalogue(_indexed_town, db):
+    """The database, holding the town's two streets and three of its four landmarks."""
+
+
+@pytest.fixture(scope="session")
+def low_street_query(studio):
+    return studio.drive("low-query.mp4", Trip(STREETS["Low Street"], lane_m=4.5, speed_m_s=13, shake_deg=0.8, seed=4))
