@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from geoplace.town.footage import SPHERE, Poses, Trip, film_drive, poses_of
-from geoplace.town.layout import Town
+from geoplace.town.footage import SPHERE, Poses, Trip, film_drive, pan_frames, poses_of, still, write_video
+from geoplace.town.layout import Town, to_lon_lat
+from geoplace.vision.images import to_jpeg
 from geoplace.town.render import Lens, Scene
 
 BLOCKS = 6
@@ -66,3 +67,31 @@ def queries(town: Town, folder: Path, *, opposite: bool = False, routes: int = R
         path = folder / f"query-{route}.mp4"
         clips.append(Clip(path, route, film(Scene(town, QUERY_WEATHERS[route % 3], 100 + route), trip, path)))
     return clips
+
+
+def place_suite(seed: int, folder: Path, places: int = 44, stills_each: int = 5) -> Path:
+    """Three pans of each place, and stills of them and of five buildings that are not in the catalogue."""
+    if (folder / "truth.csv").exists():
+        return folder
+    town, random = Town(seed, blocks=7, landmarks=places + 5), np.random.default_rng(seed)
+    sunny, scenes = Scene(town), [Scene(town, weather, 1) for weather in QUERY_WEATHERS]
+    catalogue, truth = ["name,lat,lon,media"], ["file,place"]
+    (folder / "query").mkdir(parents=True, exist_ok=True)
+    for number, landmark in enumerate(town.landmarks):
+        name = f"place-{number:02}" if number < places else ""
+        if name:
+            (folder / name).mkdir(exist_ok=True)
+            for angle_deg in (-25, 0, 25):
+                write_video(folder / name / f"{angle_deg}.mp4", pan_frames(sunny, landmark, angle_deg), fps=10)
+            lon, lat = to_lon_lat(landmark.front)
+            catalogue.append(f"{name},{lat},{lon},{name}")
+        for _ in range(stills_each):
+            count = len(truth)
+            pose = random.uniform(-40, 40), 2 ** random.uniform(-1, 1), random.uniform(0, 0.2)
+            (folder / "query" / f"{count:03}.jpg").write_bytes(
+                to_jpeg(still(scenes[count % 3], landmark, *pose, count))
+            )
+            truth.append(f"{count:03}.jpg,{name}")
+    (folder / "places.csv").write_text("\n".join(catalogue))
+    (folder / "truth.csv").write_text("\n".join(truth))
+    return folder

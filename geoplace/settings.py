@@ -87,6 +87,7 @@ DATABASES = {
 }
 REDIS_URL = env.str("REDIS_URL", "") or f"unix://{sockets.redis_socket()}"
 RQ_QUEUES = {name: {"URL": REDIS_URL} for name in ("queries", "indexing")}
+RQ = {"COMMIT_MODE": "auto"}  # `jobs.runner` waits for the commit itself
 RQ_SHOW_ADMIN_LINK = False
 
 # No address serves this folder: originals and uploads are private.

@@ -46,7 +46,7 @@ def test_a_job_reports_progress_and_ends():
 
 
 @pytest.mark.parametrize(
-    ("fault", "message"), enumerate(["The file is empty.", "internal error (KeyError)", "disk is full"])
+    ("fault", "message"), list(enumerate(["The file is empty.", "internal error (KeyError)", "disk is full"]))
 )
 def test_a_failure_is_readable(fault, message):
     job = outcome(fail, fault)

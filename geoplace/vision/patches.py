@@ -51,9 +51,13 @@ def match_patches(
 
 def static_patches(frames: Sequence[np.ndarray]) -> np.ndarray:
     """What does not move in a video (a bonnet, a logo, a timestamp) matches everywhere, so it proves nothing."""
-    mean_sign = 2 * np.unpackbits(np.stack(frames), axis=-1).mean(axis=0, dtype=np.float32) - 1
+    signs = np.unpackbits(np.stack(frames), axis=-1)
+    # Frames count as far as they differ from the one before, so that a red light does not fix the street to the camera.
+    change = np.median((signs != np.roll(signs, 1, axis=0)).mean(axis=-1), axis=(1, 2))
+    weights = (change**4 + 1e-12).astype(np.float32)
+    mean_sign = 2 * np.tensordot(weights / weights.sum(), signs, 1) - 1
     static = (mean_sign**2).mean(axis=-1) > STATIC_AGREEMENT
-    camera_moved = static.mean() < 0.5
+    camera_moved = static.mean() < 0.8
     return static & camera_moved
 
 

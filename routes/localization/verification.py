@@ -11,9 +11,9 @@ from routes.localization.scoring import BACKGROUND, PATCH_SCORE, RIVAL
 
 @dataclass(frozen=True)
 class Verification:
-    # A frame speaks against its journey when it scores no better than other streets, or half as well as its fellows.
-    least_contrast: float = 1.0
-    least_share_of_usual: float = 0.55
+    # A frame speaks against its journey when its score, or its lead over other streets, is well below its fellows'.
+    least_share_of_score: float = 0.55
+    least_share_of_lead: float = 0.64
     vote_unit: float = 0.1
     cut_cost: float = 2.5
     # Each pair is a value at which a journey is as likely wrong as right, and the change that multiplies the odds by e.
@@ -49,11 +49,13 @@ def confidence(journey: Journey) -> float:
 
 
 def _votes(journey: Journey) -> np.ndarray:
-    score, background = journey.evidence[:, [PATCH_SCORE, BACKGROUND]].T
-    usual = min(float(np.quantile(score, 0.75)), 1.0)
-    needed = np.maximum(VERIFICATION.least_contrast * background, VERIFICATION.least_share_of_usual * usual)
-    votes = np.where(score > 0, score - needed, background - needed) / VERIFICATION.vote_unit
-    return np.minimum(votes, 3)
+    score, background, rival = journey.evidence[:, [PATCH_SCORE, BACKGROUND, RIVAL]].T
+    rival = np.maximum(rival, background)
+    usual_score, usual_lead = np.minimum(np.quantile([score, score / rival], 0.75, axis=1), (1.0, 1.7))
+    needed = np.maximum(
+        VERIFICATION.least_share_of_score * usual_score, VERIFICATION.least_share_of_lead * usual_lead * rival
+    )
+    return np.minimum((np.maximum(score, background) - needed) / VERIFICATION.vote_unit, 3)
 
 
 def _best(values: np.ndarray, count: int = 3) -> float:
