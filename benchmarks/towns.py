@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from geoplace.town.footage import SPHERE, Poses, Trip, film_drive, pan_frames, poses_of, still, write_video
 from geoplace.town.layout import Town, to_lon_lat
-from geoplace.vision.images import to_jpeg
 from geoplace.town.render import Lens, Scene
+from geoplace.vision.images import to_jpeg
 
 BLOCKS = 6
 ROUTES = 10
@@ -23,7 +24,7 @@ class Clip:
 
 
 def junctions(route: int) -> list[tuple[int, int]]:
-    """Six blocks with two turns; the first five routes run east and the others north."""
+    """Six blocks (over 500 m) with two turns; the first five routes run east and the others north."""
     line = route % 5
     corners = [(0, line), (2 + line % 2, line), (2 + line % 2, line + 1), (5, line + 1)]
     return corners if route < 5 else [(row, column + 1) for column, row in corners]
@@ -36,18 +37,29 @@ def film(scene: Scene, trip: Trip, path: Path, *, with_track: bool = False) -> P
     return film_drive(scene, trip, path, with_track=with_track)
 
 
+def reference_trip(route: int, *, spherical: bool) -> Trip:
+    lens = SPHERE if spherical else Lens()
+    return Trip(junctions(route), speed_swing=0.2, stop_s=6 * (route % 3 == 0), shake_deg=0.3, lens=lens, seed=route)
+
+
+def placement(clips: list[Clip], answers: list[dict[str, Any]]) -> dict[str, float]:
+    """The share of all whole seconds that are placed within 25 m, and the share of samples over 100 m off."""
+    errors = []
+    for clip, answer in zip(clips, answers, strict=True):
+        if track := [sample for sample in answer["track"] if sample["t"] == round(sample["t"])]:
+            errors += clip.poses.errors_m(track).tolist()
+    total = sum(int(clip.poses.times_s[-1]) + 1 for clip in clips)
+    return {"placed": sum(e <= 25 for e in errors) / total, "wrong": sum(e > 100 for e in errors) / max(len(errors), 1)}
+
+
 def references(town: Town, folder: Path, *, spherical: bool, routes: int = ROUTES) -> list[Path]:
     paths = [folder / f"route-{route}.mp4" for route in range(routes)]
     for route, path in enumerate(paths):
-        lens = SPHERE if spherical else Lens()
-        trip = Trip(
-            junctions(route), speed_swing=0.2, stop_s=6 * (route % 3 == 0), shake_deg=0.3, lens=lens, seed=route
-        )
-        film(Scene(town, "sunny", route), trip, path, with_track=True)
+        film(Scene(town, "sunny", route), reference_trip(route, spherical=spherical), path, with_track=True)
     return paths
 
 
-def queries(town: Town, folder: Path, *, opposite: bool = False, routes: int = ROUTES) -> list[Clip]:
+def queries(town: Town, folder: Path, *, opposite: bool = False, routes: int = ROUTES, weather: str = "") -> list[Clip]:
     """Half of each route, 3.5 m to the side, at another speed, through another lens and in other weather."""
     random, clips = np.random.default_rng(int(opposite)), []
     for route, speed in enumerate(random.permutation(np.linspace(6, 16, ROUTES))[:routes]):
@@ -65,7 +77,9 @@ def queries(town: Town, folder: Path, *, opposite: bool = False, routes: int = R
             seed=100 + route,
         )
         path = folder / f"query-{route}.mp4"
-        clips.append(Clip(path, route, film(Scene(town, QUERY_WEATHERS[route % 3], 100 + route), trip, path)))
+        clips.append(
+            Clip(path, route, film(Scene(town, weather or QUERY_WEATHERS[route % 3], 100 + route), trip, path))
+        )
     return clips
 
 

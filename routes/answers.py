@@ -11,7 +11,7 @@ from routes.localization import track
 from routes.localization.alignment import Journey
 
 
-def route_answer(video: Video, verified: Sequence[tuple[Journey, float]]) -> dict[str, Any]:
+def route_answer(video: Video, verified: Sequence[tuple[Journey, float]], method: str, *notes: str) -> dict[str, Any]:
     used = {int(sequence) for journey, _ in verified for sequence in journey.references.sequence}
     sequences = models.Sequence.objects.select_related("route").only("view", "route__name").in_bulk(used)
     samples, segments, distance_m = [], [], 0.0
@@ -41,5 +41,6 @@ def route_answer(video: Video, verified: Sequence[tuple[Journey, float]]) -> dic
         "distance_m": round(distance_m),
         "track": samples,
         "segments": segments,
-        "notes": list(video.notes),
+        "evidence": method,
+        "notes": [*video.notes, *notes],
     }

@@ -1,6 +1,7 @@
-"""The job that reads a route's footage and keeps a described frame every few metres."""
+"""The job that reads a route's footage: a described frame every few metres, and a THI for each way along it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from django.contrib.gis.geos import LineString, MultiLineString, Point
@@ -16,13 +17,16 @@ from geoplace.parallel import batched, parallel_map
 from geoplace.progress import Progress
 from geoplace.vision.backbone import describe
 from geoplace.vision.images import to_jpeg
-from routes import indexing
+from routes import indexing, skyline_index
+from routes.localization.thi.height_image import HeightImageBuilder, Observation, frame_stride, observe
 from routes.localization.views import PATCHES, View, source_px, views_of
 from routes.models import Frame, Route, Sequence
 
 VIDEO_SPACING_M = 5.0
 PHOTO_SPACING_M = 2.0
-FRAMES_PER_INSERT = 64
+# Beyond this, optical flow loses its points and a building is in too few rows of a THI.
+WIDEST_SKYLINE_SPACING_M = 3.5
+RESULTS_PER_BATCH = 128
 
 
 def build_route(route_id: int, progress: Progress) -> None:
@@ -35,54 +39,100 @@ def build_route(route_id: int, progress: Progress) -> None:
         unfinished.delete()
         with catalogue.on_disk(route.recordings.all()) as paths:
             drive = read_drive(files.of_kind(paths, "video", "photo"), files.of_kind(paths, "track"), route.offset_s)
-            numbers = drive.every(VIDEO_SPACING_M if drive.is_video else PHOTO_SPACING_M)
-            saved = 0
-            for batch in batched(_frames(route, drive, numbers, progress), FRAMES_PER_INSERT):
-                saved += len(Frame.objects.bulk_create(batch))
-        if saved < 2:
-            raise GeoPlaceError("Too little of the footage could be decoded to make a route.")
-        parts = geo.lines(*geo.to_lat_lon(drive.xyz[numbers]), drive.piece[numbers])
-        length_m = geo.steps_m(drive.xyz[numbers])[np.diff(drive.piece[numbers]) == 0].sum()
+            builder = RouteBuilder(route, drive)
+            builder.read(progress)
+        notes = [*drive.notes, *builder.save_skylines()]
+        xyz, piece = drive.xyz[builder.keyframes], drive.piece[builder.keyframes]
         with locked(Lock.ROUTE_INDEX), transaction.atomic():
             route.sequences.filter(state=Sequence.State.BUILT).delete()
             unfinished.update(state=Sequence.State.BUILT)
             route.update(
-                line=MultiLineString([LineString(part) for part in parts], srid=4326),
-                length_m=float(length_m),
-                notes="\n".join(drive.notes),
+                line=MultiLineString([LineString(part) for part in geo.lines(*geo.to_lat_lon(xyz), piece)], srid=4326),
+                length_m=float(geo.steps_m(xyz)[np.diff(piece) == 0].sum()),
+                notes="\n".join(notes),
                 job=runner.submit(indexing.publish, 0),
             )
 
 
-def _frames(route: Route, drive: Drive, numbers: np.ndarray, progress: Progress) -> Iterator[Frame]:
-    spherical = (route.projection or drive.projection) == EQUIRECTANGULAR
-    views = views_of(spherical, route.forward_deg, route.rear_facing)
-    sequences = {view: route.sequences.create(view=view.name, two_way=spherical or route.rear_facing) for view in views}
-    along_m, travel_deg = geo.travelled_m(drive.xyz[numbers]), drive.headings_deg(numbers)
-    camera_deg = drive.camera_heading_deg[numbers]
-    lat, lon = geo.to_lat_lon(drive.xyz[numbers])
+class RouteBuilder:
+    """Decodes a drive once, for both indexes."""
 
-    def frame(item: tuple[int, np.ndarray, View]) -> Frame:
-        index, image, view = item
-        picture = view.picture(image)
+    def __init__(self, route: Route, drive: Drive) -> None:
+        self.name, self.drive = route.name, drive
+        self.spherical = (route.projection or drive.projection) == EQUIRECTANGULAR
+        self.sequences = {
+            view: route.sequences.create(view=view.name, two_way=self.spherical or route.rear_facing)
+            for view in views_of(self.spherical, route.forward_deg, route.rear_facing)
+        }
+        self.keyframes = drive.every(VIDEO_SPACING_M if drive.frame_interval_s else PHOTO_SPACING_M)
+        self.along_m = geo.travelled_m(drive.xyz[self.keyframes])
+        self.travel_deg = drive.headings_deg(self.keyframes)
+        self.spacing_m = float(np.quantile(geo.steps_m(drive.xyz), 0.75))
+        dense = self.spacing_m <= WIDEST_SKYLINE_SPACING_M
+        self.skylines = {view: HeightImageBuilder() for view in self.sequences if dense and not view.sideways}
+
+    def read(self, progress: Progress) -> None:
+        saved = 0
+        for batch in batched(parallel_map(lambda work: work(), self._work(progress)), RESULTS_PER_BATCH):
+            saved += len(Frame.objects.bulk_create(result for _, result in batch if isinstance(result, Frame)))
+            for view, result in batch:
+                if isinstance(result, Observation):
+                    self.skylines[view].add(result)
+        if saved < 2:
+            raise GeoPlaceError("Too little of the footage could be decoded to make a route.")
+
+    def save_skylines(self) -> list[str]:
+        """Returns a note for each THI that could not be made."""
+        faults = [] if self.skylines else [f"its frames are {self.spacing_m:.0f} m apart"]
+        for view, builder in self.skylines.items():
+            image = builder.build().reversed() if view.backwards else builder.build()
+            if image.fault:
+                faults.append(f"{image.fault} in the {view.name} view")
+                continue
+            along_m = self._along_view(view, np.interp(image.moments, self.keyframes, self.along_m))
+            positions = skyline_index.RowPositions(self.drive.xyz[np.rint(image.moments).astype(int)], along_m)
+            skyline_index.save_skyline(self.sequences[view], image, positions)
+        return [
+            f"No skyline image (THI): {fault}. The default method finds this route all the same." for fault in faults
+        ]
+
+    def _work(self, progress: Progress) -> Iterator[Callable[[], tuple[View, Frame | Observation]]]:
+        stride = frame_stride(self.drive.frame_interval_s) if self.drive.frame_interval_s else 1
+        stride = max(1, min(stride, int(WIDEST_SKYLINE_SPACING_M / max(self.spacing_m, 1e-3))))
+        traced = np.arange(0, len(self.drive.xyz) if self.skylines else 0, stride)
+        indexes = {number: index for index, number in enumerate(self.keyframes.tolist())}
+        previous: dict[View, np.ndarray] = {}
+        for number, image in self.drive.images(np.union1d(self.keyframes, traced), source_px(self.spherical)):
+            progress(f"Describing {self.name}", number / len(self.drive.xyz))
+            for view in self.sequences:
+                is_traced = view in self.skylines and number % stride == 0
+                picture = view.picture(image) if is_traced or number in indexes else image
+                if number in indexes:
+                    yield partial(self._describe, view, indexes[number], picture)
+                if is_traced:
+                    yield partial(self._trace, view, number, previous.get(view, picture), picture)
+                    previous[view] = picture
+
+    @staticmethod
+    def _trace(view: View, number: int, previous: np.ndarray, picture: np.ndarray) -> tuple[View, Observation]:
+        return view, observe(number, previous, picture)
+
+    def _describe(self, view: View, index: int, picture: np.ndarray) -> tuple[View, Frame]:
         description = describe(picture, PATCHES)
-        stated = not spherical and np.isfinite(camera_deg[index])
-        return Frame(
-            sequence=sequences[view],
-            number=len(numbers) - 1 - index if view.backwards else index,
-            along_m=along_m[-1] - along_m[index] if view.backwards else along_m[index],
-            position=Point(float(lon[index]), float(lat[index]), srid=4326),
-            heading_deg=(camera_deg[index] if stated else travel_deg[index] + view.turn_deg) % 360,
+        lat, lon = geo.to_lat_lon(self.drive.xyz[self.keyframes[index]])
+        stated_deg = self.drive.camera_heading_deg[self.keyframes[index]]
+        heading_deg = self.travel_deg[index] + view.turn_deg if self.spherical or np.isnan(stated_deg) else stated_deg
+        return view, Frame(
+            sequence=self.sequences[view],
+            number=len(self.keyframes) - 1 - index if view.backwards else index,
+            along_m=float(self._along_view(view, self.along_m[index])),
+            position=Point(float(lon), float(lat), srid=4326),
+            heading_deg=heading_deg % 360,
             image=to_jpeg(picture),
             patch_rows=len(description.detail),
             meaning=description.meaning.tobytes(),
             detail=description.detail.tobytes(),
         )
 
-    def items() -> Iterator[tuple[int, np.ndarray, View]]:
-        for number, image in drive.images(numbers, source_px(spherical)):
-            index = int(np.searchsorted(numbers, number))
-            progress(f"Describing {route.name}", index / len(numbers))
-            yield from ((index, image, view) for view in views)
-
-    return parallel_map(frame, items())
+    def _along_view(self, view: View, along_m: np.ndarray) -> np.ndarray:
+        return self.along_m[-1] - along_m if view.backwards else along_m

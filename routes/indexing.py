@@ -12,7 +12,8 @@ from geoplace.parallel import batched
 from geoplace.progress import Progress
 from geoplace.vision.backbone import patches_from_bytes
 from geoplace.vision.vlad import DIMENSIONS, Vlad, fit_vlad
-from routes.models import Frame, Route, Sequence, Vocabulary
+from routes import skyline_index
+from routes.models import Frame, Route, Sequence, Skyline, Vocabulary
 
 FITTING_SAMPLE = 3000
 FRAMES_PER_BATCH = 128
@@ -26,7 +27,8 @@ def publish(_: int, progress: Progress) -> None:
         if not built:
             return
         kept = states.exclude(route__in=built.values()).filter(state=Sequence.State.LIVE) | states.filter(pk__in=built)
-        frames = Frame.objects.filter(sequence__in=list(kept.values_list("pk", flat=True)))
+        sequences = list(kept.values_list("pk", flat=True))
+        frames = Frame.objects.filter(sequence__in=sequences)
         vocabulary = Vocabulary.objects.defer("arrays").filter(live=True).first()
         if vocabulary is None or _refit_is_due(vocabulary.fitted_frames, frames):
             progress("Fitting the vocabulary", 0)
@@ -34,7 +36,9 @@ def publish(_: int, progress: Progress) -> None:
         else:
             frames = frames.filter(sequence__in=built)
         _encode(vocabulary, frames, progress)
+        words = skyline_index.assign_words(Skyline.objects.filter(sequence__in=sequences), progress)
         with transaction.atomic():
+            skyline_index.switch(*words)
             Sequence.objects.filter(route__in=built.values(), state=Sequence.State.LIVE).delete()
             Sequence.objects.filter(pk__in=built).update(state=Sequence.State.LIVE)
             Route.objects.filter(sequences__in=built).update(searchable=True)

@@ -99,4 +99,28 @@ class FrameVector(models.Model):
         return f"vector {self.number}"
 
 
+class Skyline(models.Model):
+    """A sequence's Temporal Height Image (THI), with its Affine SIFT features."""
+
+    sequence = models.OneToOneField(Sequence, models.CASCADE, primary_key=True)
+    rows = models.PositiveIntegerField()
+    picture = models.BinaryField(help_text="PNG.")
+    positions = models.BinaryField()
+    features = models.BinaryField()
+    feature_count = models.PositiveIntegerField()
+    words = models.BinaryField(default=b"", help_text="Of the one SkylineVocabulary; empty until it is indexed.")
+
+    def __str__(self) -> str:
+        return f"THI of {self.rows} rows"
+
+
+class SkylineVocabulary(models.Model):
+    sampled = models.PositiveIntegerField(help_text="How many features it was fitted to.")
+    arrays = models.BinaryField()
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"skyline vocabulary {self.pk}"
+
+
 post_delete.connect(storage.delete_files, Recording)

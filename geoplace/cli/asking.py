@@ -10,7 +10,10 @@ from geoplace.cli.output import Answer, Position, answer_each, json_option, prog
 @click.command()
 @click.argument("videos", nargs=-1, required=True)
 @json_option
-def locate(videos: tuple[str, ...], as_json: bool) -> None:
+@click.option(
+    "--method", type=click.Choice(["auto", "thi"]), default="auto", help="thi: by skyline alone, with no model."
+)
+def locate(videos: tuple[str, ...], as_json: bool, method: str) -> None:
     """Find the route of each video, from its pictures alone."""
     from geoplace.startup import installation
 
@@ -33,7 +36,7 @@ def locate(videos: tuple[str, ...], as_json: bool) -> None:
 
         def answer(path: Path) -> Answer:
             with progress_bar() as progress:
-                return locating.locate(path, progress)
+                return locating.locate(path, progress, method=method)
 
         answer_each(videos, as_json, answer, describe)
 

@@ -33,7 +33,7 @@ class Drive:
     xyz: np.ndarray
     piece: np.ndarray  # which unbroken piece of the track
     camera_heading_deg: np.ndarray  # NaN unless the camera said
-    is_video: bool
+    frame_interval_s: float | None  # None for photos
     projection: str
     notes: tuple[str, ...]
     images: ImageReader
@@ -133,7 +133,9 @@ def _video_drive(videos: list[Video], tracks: Sequence[Path], offset_s: float | 
                 yield int(own[np.searchsorted(own_times_s, frame.time_s)]), frame.image
 
     headings = np.full(len(owner), UNKNOWN)
-    return Drive(xyz[on_track], piece[on_track], headings, True, videos[0].projection, tuple(notes), images)
+    return Drive(
+        xyz[on_track], piece[on_track], headings, videos[0].frame_interval_s, videos[0].projection, tuple(notes), images
+    )
 
 
 def _starts_s(videos: list[Video]) -> np.ndarray:
@@ -201,7 +203,7 @@ def _photo_drive(photos: list[Photo], tracks: Sequence[Path], offset_s: float | 
     def images(numbers: np.ndarray, longest_px: int) -> Iterator[tuple[int, np.ndarray]]:
         return parallel_map(lambda number: (int(number), photos[number].image(longest_px)), numbers)
 
-    return Drive(xyz, piece, headings, False, photos[0].projection, tuple(notes), images)
+    return Drive(xyz, piece, headings, None, photos[0].projection, tuple(notes), images)
 
 
 def _exif_track(photos: list[Photo]) -> Track:

@@ -22,6 +22,7 @@ START = datetime(2024, 6, 1, 12, tzinfo=UTC)
 PATH_STEP_M = 0.25
 CORNER_M = 4.0
 PAN_DISTANCE_M = 24.0
+SPHERE_UUID = bytes.fromhex("ffcc8263f8554a938814587a02521fdd")
 SPHERE = Lens(1280, 640, 360, 0.5)
 
 
@@ -87,7 +88,7 @@ def drive_frames(scene: Scene, lens: Lens, poses: Poses) -> Iterator[np.ndarray]
 def film_drive(scene: Scene, trip: Trip, path: Path, *, with_track: bool = False) -> Poses:
     """Write the video and, if asked, a GPX file beside it."""
     poses = poses_of(scene.town, trip)
-    write_video(path, drive_frames(scene, trip.lens, poses), trip.fps)
+    write_video(path, drive_frames(scene, trip.lens, poses), trip.fps, spherical=trip.lens.spherical)
     if with_track:
         segment = gpxpy.gpx.GPXTrackSegment()
         for frame in [*range(0, len(poses.xy) - 1, trip.fps), len(poses.xy) - 1]:
@@ -128,7 +129,7 @@ def still(
     return np.clip(image + random.normal(0, 2, image.shape), 0, 255).astype(np.uint8)
 
 
-def write_video(path: Path, frames: Iterable[np.ndarray], fps: int) -> None:
+def write_video(path: Path, frames: Iterable[np.ndarray], fps: int, *, spherical: bool = False) -> None:
     images = iter(frames)
     first = next(images)
     with av.open(str(path), "w") as container:
@@ -141,6 +142,25 @@ def write_video(path: Path, frames: Iterable[np.ndarray], fps: int) -> None:
         for image in chain([first], images):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
         container.mux(stream.encode(None))
+    if spherical:
+        path.write_bytes(_tagged_as_sphere(path.read_bytes()))
+
+
+def _tagged_as_sphere(mp4: bytes) -> bytes:
+    """Add Google's spherical video box to the track, as 360° cameras do. The index must be at the file's end."""
+    tags = {
+        "Spherical": "true",
+        "Stitched": "true",
+        "StitchingSoftware": "GeoPlace",
+        "ProjectionType": "equirectangular",
+    }
+    content = b"uuid" + SPHERE_UUID + "".join(f"<GSpherical:{k}>{v}</GSpherical:{k}>" for k, v in tags.items()).encode()
+    box, tagged = (len(content) + 4).to_bytes(4) + content, bytearray(mp4)
+    index = mp4.rindex(b"moov") - 4
+    for start in (index, mp4.index(b"trak", index) - 4):
+        size = int.from_bytes(mp4[start : start + 4])
+        tagged[start : start + 4] = (size + len(box)).to_bytes(4)
+    return bytes(tagged[: start + size] + box + tagged[start + size :])
 
 
 def _standpoint(landmark: Landmark, angle_deg: float, distance_m: float) -> np.ndarray:

@@ -18,8 +18,15 @@ class Features(Packable):
     points: np.ndarray  # n × 2, in pixels
     descriptors: np.ndarray  # n × 128, one byte each
 
+    @classmethod
+    def none(cls) -> "Features":
+        return cls(np.zeros((0, 2), np.float32), np.zeros((0, 128), np.uint8))
+
     def __len__(self) -> int:
         return len(self.points)
+
+    def __getitem__(self, selection: np.ndarray) -> "Features":
+        return Features(self.points[selection], self.descriptors[selection])
 
     @cached_property
     def root(self) -> np.ndarray:
@@ -37,15 +44,15 @@ class Inliers:
         return len(self.pairs)
 
 
-def detect(image: np.ndarray, most: int, detector: cv2.Feature2D | None = None) -> Features:
+def detect(image: np.ndarray, most: int) -> Features:
     grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
     # SIFT's contrast threshold is absolute, so a dark picture would otherwise have no keypoints.
     grey = cv2.convertScaleAbs(
         grey, alpha=min(8.0, 55 / max(float(cv2.meanStdDev(grey)[1][0, 0]), 1.0), 255 / max(int(grey.max()), 1))
     )
-    keypoints, descriptors = (detector or cv2.SIFT.create(most)).detectAndCompute(grey, None)
+    keypoints, descriptors = cv2.SIFT.create(most).detectAndCompute(grey, None)
     if not keypoints:
-        return Features(np.zeros((0, 2), np.float32), np.zeros((0, 128), np.uint8))
+        return Features.none()
     return Features(np.array([point.pt for point in keypoints], np.float32), np.asarray(descriptors).astype(np.uint8))
 
 

@@ -18,6 +18,34 @@ class Migration(migrations.Migration):
     operations = [
         pgvector.django.VectorExtension(),
         migrations.CreateModel(
+            name="Sequence",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("view", models.CharField(help_text="forward, reverse, left or right.", max_length=10)),
+                (
+                    "two_way",
+                    models.BooleanField(default=False, help_text="Whether a query may well run through it backwards."),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("building", "Building"), ("built", "Built"), ("live", "Live")],
+                        default="building",
+                        max_length=10,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SkylineVocabulary",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("sampled", models.PositiveIntegerField(help_text="How many features it was fitted to.")),
+                ("arrays", models.BinaryField()),
+                ("created", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Vocabulary",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -120,29 +148,36 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Sequence",
+            name="Skyline",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("view", models.CharField(help_text="forward, reverse, left or right.", max_length=10)),
                 (
-                    "two_way",
-                    models.BooleanField(default=False, help_text="Whether a query may well run through it backwards."),
-                ),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[("building", "Building"), ("built", "Built"), ("live", "Live")],
-                        default="building",
-                        max_length=10,
+                    "sequence",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="routes.sequence",
                     ),
                 ),
+                ("rows", models.PositiveIntegerField()),
+                ("picture", models.BinaryField(help_text="PNG.")),
+                ("positions", models.BinaryField()),
+                ("features", models.BinaryField()),
+                ("feature_count", models.PositiveIntegerField()),
                 (
-                    "route",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="sequences", to="routes.route"
+                    "words",
+                    models.BinaryField(
+                        default=b"", help_text="Of the one SkylineVocabulary; empty until it is indexed."
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="sequence",
+            name="route",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="sequences", to="routes.route"
+            ),
         ),
         migrations.CreateModel(
             name="Frame",

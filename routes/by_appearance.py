@@ -1,0 +1,79 @@
+"""Locate a video by what it looks like: describe, normalise, align, verify."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from geoplace import database
+from geoplace.media import EQUIRECTANGULAR
+from geoplace.media.video import Frame, Video
+from geoplace.parallel import parallel_map
+from geoplace.progress import Progress
+from geoplace.vision.backbone import Description, describe
+from routes import indexing, retrieval
+from routes.localization.alignment import Costs, Journey, Moment, align
+from routes.localization.scoring import score_moments
+from routes.localization.verification import verify
+from routes.localization.views import PATCHES, source_px, views_of
+
+LEAST_SAMPLES = 10
+SHORTEST_INTERVAL_S = 0.25
+STRETCH_FRAMES = 60
+SILHOUETTE_LEVEL = 20  # of 255: the median of a frame whose street is black
+
+
+class Sample(NamedTuple):
+    time_s: float
+    description: Description
+    is_dark: bool
+
+
+def journeys(video: Video, progress: Progress) -> tuple[list[tuple[Journey, float]], bool]:
+    """The verified journeys, and whether most of the video is too dark to show façades."""
+    moments, dark = [], []
+    for stretch in _stretches(_samples(video, progress)):
+        moments += _moments(stretch)
+        dark += [sample.is_dark for sample in stretch]
+    progress("Aligning with the routes", 1)
+    return [part for journey in align(moments, Costs()) for part in verify(journey)], sum(dark) > len(dark) / 2
+
+
+def _samples(video: Video, progress: Progress) -> Iterator[Sample]:
+    spherical = video.projection == EQUIRECTANGULAR
+    view = views_of(spherical)[0]
+    interval_s = float(np.clip(video.duration_s / LEAST_SAMPLES, SHORTEST_INTERVAL_S, 1))
+
+    def sample(frame: Frame) -> Sample:
+        picture = view.picture(frame.image)
+        return Sample(frame.time_s, describe(picture, PATCHES), bool(np.median(picture[::8, ::8]) < SILHOUETTE_LEVEL))
+
+    for described in parallel_map(sample, video.sample(interval_s, source_px(spherical))):
+        progress("Comparing frames with the routes", described.time_s / video.duration_s)
+        yield described
+
+
+def _stretches(samples: Iterator[Sample]) -> Iterator[list[Sample]]:
+    """Only a stretch is in memory at a time. The last takes the remainder, so that none is too short to normalise."""
+    held: list[Sample] = []
+    for sample in samples:
+        held.append(sample)
+        if len(held) == STRETCH_FRAMES * 3 // 2:
+            yield held[:STRETCH_FRAMES]
+            held = held[STRETCH_FRAMES:]
+    if held:
+        yield held
+
+
+def _moments(stretch: list[Sample]) -> list[Moment]:
+    times_s, descriptions, _ = zip(*stretch, strict=True)
+    with database.snapshot():
+        if (live := indexing.live_vocabulary()) is None:
+            return []
+        vocabulary_id, vlad = live
+        vectors = vlad.encode([np.concatenate([each.meaning, each.detail], axis=-1) for each in descriptions])
+        references, reference_vectors = retrieval.candidates(vocabulary_id, vectors)
+        if not len(references):
+            return []
+        details = [each.detail for each in descriptions]
+        return score_moments(times_s, details, vectors @ reference_vectors.T, references, retrieval.details)

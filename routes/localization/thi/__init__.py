@@ -1,0 +1,1 @@
+"""Routes by skyline: Temporal Height Images, Affine SIFT and a bag of features. No learned model."""
