@@ -1,4 +1,4 @@
-"""The job that turns a place's recordings into views."""
+"""The job that turns a place's recordings into views and keypoint tracks."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,22 +8,28 @@ from django.db import transaction
 
 from geoplace import catalogue
 from geoplace.database import Lock, locked
+from geoplace.jobs import runner
 from geoplace.media import EQUIRECTANGULAR, files
 from geoplace.media.photos import open_photo
-from geoplace.media.video import Video, open_video
+from geoplace.media.video import Frame, Video, open_video
 from geoplace.parallel import parallel_map
 from geoplace.progress import Progress
 from geoplace.vision import panorama, sift
 from geoplace.vision.backbone import describe
 from geoplace.vision.images import to_jpeg
-from places.models import Place, Recording, View
-from places.recognition import keyframes
+from places import training
+from places.models import Place, Recording, Tracks, View
+from places.recognition import boosting, keyframes, samples
 from places.recognition.ranking import IMAGE_PX, KEYPOINTS, PATCHES
+from places.recognition.tracks import Gaussians
 
-KEYFRAME_SPAN_S = 0.5
-MOST_KEYFRAMES = 120
+FRAME_INTERVAL_S = 1 / 6
+MOST_FRAMES = 180
+FRAMES_PER_KEYFRAME = 3
+MOST_SPHERES = 8
 PANORAMA_YAWS_DEG = range(0, 360, 45)
 PANORAMA_PITCH_DEG = 10
+MOST_STILLS_TRACKED = 16
 
 
 def index_place(place_id: int, progress: Progress) -> None:
@@ -34,27 +40,50 @@ def index_place(place_id: int, progress: Progress) -> None:
         waiting = list(place.recordings.filter(indexed=False))
         for number, recording in enumerate(waiting):
             progress(f"Indexing {place.name}", number / len(waiting))
-            with catalogue.on_disk([recording]) as [path]:
-                views = list(_views(recording, _pictures(path)))
-            with transaction.atomic():
-                recording.views.all().delete()
-                if Recording.objects.filter(pk=recording.pk).update(indexed=True):
-                    View.objects.bulk_create(views)
-        place.update(searchable=place.views.exists())
+            _index_recording(recording)
+        affected = training.affected_by(place, [recording.pk for recording in waiting])
+        with transaction.atomic():
+            place.update(searchable=place.views.exists(), job=runner.submit(training.train_place, place.pk))
+            for other in affected:
+                runner.submit(training.train_place, other)
 
 
-def _pictures(path: Path) -> Iterator[np.ndarray]:
+def _index_recording(recording: Recording) -> None:
+    with catalogue.on_disk([recording]) as [path]:
+        pictures, tracks = _read(path)
+    views, snapshots = list(_views(recording, pictures)), samples.snapshots_of(pictures)
+    with transaction.atomic():
+        if not Recording.objects.filter(pk=recording.pk).update(indexed=True):
+            return
+        recording.views.all().delete()
+        View.objects.bulk_create(views)
+        Tracks(
+            recording=recording,
+            place_id=recording.place_id,
+            gaussians=tracks.pack(),
+            snapshots=snapshots.pack(),
+            vector=boosting.signature(tracks),
+        ).save()
+
+
+def _read(path: Path) -> tuple[list[np.ndarray], Gaussians]:
+    """The recording's sharp pictures and its keypoint tracks. Frames are few and small, however long the video."""
     source = open_video(path) if files.kind_of(path) == "video" else open_photo(path)
     spherical = source.projection == EQUIRECTANGULAR
     size_px = panorama.PANORAMA_PX if spherical else IMAGE_PX
     if isinstance(source, Video):
-        span_s = max(KEYFRAME_SPAN_S, source.duration_s / MOST_KEYFRAMES) * (len(PANORAMA_YAWS_DEG) if spherical else 1)
-        pictures = keyframes.sharpest(source.sample(span_s / 3, size_px), span_s)
+        most_frames = MOST_SPHERES * FRAMES_PER_KEYFRAME if spherical else MOST_FRAMES
+        interval_s = max(FRAME_INTERVAL_S, source.duration_s / most_frames)
+        frames: list[Frame] = list(source.sample(interval_s, size_px))
+        pictures = list(keyframes.sharpest(frames, FRAMES_PER_KEYFRAME * interval_s))
+        # A camera that stood still gives no tracks; its frames then serve as photos.
+        if not spherical and len(tracks := samples.tracks_of_pan(f.image for f in frames)) >= samples.FEWEST_TRACKS:
+            return pictures, tracks
     else:
-        pictures = iter([source.image(size_px)])
+        pictures = [source.image(size_px)]
     if spherical:
-        return (panorama.look(sphere, yaw, PANORAMA_PITCH_DEG) for sphere in pictures for yaw in PANORAMA_YAWS_DEG)
-    return pictures
+        pictures = [panorama.look(sphere, yaw, PANORAMA_PITCH_DEG) for sphere in pictures for yaw in PANORAMA_YAWS_DEG]
+    return pictures, samples.tracks_of_stills(pictures[:: len(pictures) // (MOST_STILLS_TRACKED + 1) * 2 + 1])
 
 
 def _views(recording: Recording, pictures: Iterable[np.ndarray]) -> Iterator[View]:
@@ -64,6 +93,8 @@ def _views(recording: Recording, pictures: Iterable[np.ndarray]) -> Iterator[Vie
             place_id=recording.place_id,
             recording=recording,
             image=to_jpeg(image),
+            width=image.shape[1],
+            height=image.shape[0],
             vector=description.whole,
             patch_rows=len(description.detail),
             detail=description.detail.tobytes(),

@@ -1,9 +1,12 @@
 from django.contrib.gis.db import models
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GistIndex
 from django.db.models.signals import post_delete
 from pgvector.django import HalfVectorField, HnswIndex
 
-from geoplace import catalogue, storage
+from geoplace import catalogue, database, storage
 from geoplace.vision.dinov2 import WIDTH
+from places.recognition.boosting import SIGNATURE_DIMENSIONS
 
 
 class Place(catalogue.Entry):
@@ -12,11 +15,23 @@ class Place(catalogue.Entry):
     times_recognised = models.PositiveIntegerField(default=0, editable=False)
 
     class Meta:
-        indexes = (models.Index(fields=["name"]),)
+        indexes = (
+            models.Index(fields=["name"]),
+            GistIndex(models.Func("centre", function="geography"), name="place_centres_on_the_globe"),
+        )
 
     def save(self, *args: object, **kwargs: object) -> None:
         self.centre = self.boundary.point_on_surface
         super().save(*args, **kwargs)  # type: ignore[arg-type]
+
+    @staticmethod
+    def nearest(lat: float, lon: float, count: int) -> list[tuple[int, float]]:
+        """The nearest searchable places, with the distance in metres to each boundary."""
+        return database.rows(
+            """SELECT id, ST_Distance(boundary::geography, ST_Point(%s, %s, 4326)::geography) FROM places_place
+            WHERE searchable ORDER BY centre::geography <-> ST_Point(%s, %s, 4326)::geography LIMIT %s""",
+            [lon, lat, lon, lat, count],
+        )
 
     def summary(self) -> str:
         return f"{self.views.count()} views from {self.recordings.count()} recordings"
@@ -37,6 +52,8 @@ class View(models.Model):
     place = models.ForeignKey(Place, models.CASCADE, related_name="views")
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="views")
     image = models.BinaryField(help_text="JPEG, with no metadata.")
+    width = models.PositiveSmallIntegerField()
+    height = models.PositiveSmallIntegerField()
     vector = HalfVectorField(dimensions=WIDTH)
     patch_rows = models.PositiveSmallIntegerField()
     detail = models.BinaryField()
@@ -47,6 +64,37 @@ class View(models.Model):
 
     def __str__(self) -> str:
         return f"view {self.pk}"
+
+
+class Tracks(models.Model):
+    """A recording condensed for boosting."""
+
+    recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True)
+    place = models.ForeignKey(Place, models.CASCADE)
+    gaussians = models.BinaryField()
+    snapshots = models.BinaryField()
+    vector = HalfVectorField(dimensions=SIGNATURE_DIMENSIONS, help_text="Finds the recordings with similar tracks.")
+
+    class Meta:
+        indexes = (HnswIndex(name="track_signatures", fields=["vector"], opclasses=["halfvec_ip_ops"]),)
+
+    def __str__(self) -> str:
+        return f"tracks of recording {self.pk}"
+
+
+class Classifier(models.Model):
+    place = models.OneToOneField(Place, models.CASCADE, primary_key=True)
+    arrays = models.BinaryField()
+    negatives = models.PositiveSmallIntegerField(
+        help_text="How many recordings of other places it was trained against."
+    )
+    challengers = ArrayField(
+        models.BigIntegerField(), default=list, help_text="Recordings that it mistook for its own."
+    )
+    trained = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"classifier of place {self.pk}"
 
 
 post_delete.connect(storage.delete_files, Recording)

@@ -6,6 +6,7 @@ from typing import Any
 
 from geoplace import geo
 from geoplace.media.video import Video
+from places.passing import places_passed
 from routes import models
 from routes.localization import track
 from routes.localization.alignment import Journey
@@ -41,6 +42,7 @@ def route_answer(video: Video, verified: Sequence[tuple[Journey, float]], method
         "distance_m": round(distance_m),
         "track": samples,
         "segments": segments,
+        "places": places_passed(samples),
         "evidence": method,
         "notes": [*video.notes, *notes],
     }

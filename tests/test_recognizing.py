@@ -1,8 +1,16 @@
+import cv2
+import numpy as np
 import pytest
+from PIL import ExifTags, Image
 
-from places.catalogue import NewPlace, add_place
-from places.models import Place
+from geoplace.jobs import runner
+from geoplace.media.boundaries import around
+from geoplace.town.layout import to_lon_lat
+from geoplace.town.render import Lens, Scene
+from places.catalogue import NewPlace, add_place, to_geos
+from places.models import Classifier, Place, View
 from places.recognizing import recognize
+from routes.locating import locate
 from tests.conftest import PLACES
 
 pytestmark = pytest.mark.usefixtures("catalogue")
@@ -33,3 +41,85 @@ def test_a_catalogue_of_one_place_still_says_no(studio, other_studio):
 def test_adding_the_same_again_adds_nothing(studio):
     place, added = add_place(NewPlace(PLACES[0], studio.boundary(0), [studio.pan(0, 15)]))
     assert (added, place.recordings.count(), Place.objects.count()) == (0, 2, len(PLACES))
+
+
+@pytest.mark.parametrize("landmark", range(3))
+def test_the_boosted_method(studio, landmark):
+    answer = recognize(studio.photo(landmark, angle_deg=20), method="boosted")
+    assert answer["place"] == PLACES[landmark]
+    assert recognize(studio.photo(3), method="boosted")["status"] == "not_found"
+
+
+def test_the_answer_carries_its_evidence(studio):
+    [shown] = recognize(studio.photo(1))["places"]
+    assert View.objects.get(pk=shown["view_id"]).place.name == PLACES[1]
+    points = np.array(shown["points"])
+    assert len(points) > 30
+    assert points.min() >= 0
+    assert points.max() <= 1
+
+
+@pytest.mark.parametrize("method", ["auto", "boosted"])
+def test_a_photo_of_two_places_names_both(studio, tmp_path, method):
+    both = np.hstack([cv2.imread(str(studio.photo(landmark)))[:, 60:580] for landmark in (0, 2)])
+    cv2.imwrite(str(tmp_path / "both.jpg"), both)
+    assert {shown["place"] for shown in recognize(tmp_path / "both.jpg", method=method)["places"]} == {
+        PLACES[0],
+        PLACES[2],
+    }
+
+
+def position(studio, landmark):
+    centre = studio.boundary(landmark).centroid
+    return centre.y, centre.x
+
+
+@pytest.mark.parametrize("method", ["auto", "boosted"])
+def test_a_wrong_position_forces_no_answer(studio, method):
+    assert recognize(studio.photo(0), near=position(studio, 1), method=method)["place"] == PLACES[0]
+    assert recognize(studio.photo(3), near=position(studio, 1), method=method)["place"] is None
+
+
+def test_a_position_tells_twins_apart(studio, tmp_path):
+    with runner.in_this_process():
+        add_place(NewPlace("Twin", around(50, 8), [studio.pan(0, 15), studio.pan(0, -15)]))
+    photo = studio.photo(0)
+    assert recognize(photo)["status"] == "not_found"
+    assert recognize(photo, near=position(studio, 0))["place"] == PLACES[0]
+    exif = Image.Exif()
+    exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (50, 0, 0), 3: "E", 4: (8, 0, 0)}
+    Image.open(photo).save(tmp_path / "tagged.jpg", exif=exif)
+    assert recognize(tmp_path / "tagged.jpg")["place"] == "Twin"
+
+
+@pytest.mark.parametrize("kind", ["photo", "panorama"])
+def test_one_picture_is_a_recording(studio, tmp_path, kind):
+    path = studio.photo(3, "sunny")
+    if kind == "panorama":
+        sphere = Scene(studio.town).render(Lens(2400, 1200, 360), studio.town.landmarks[3].front - (0, 20), 0)
+        Image.fromarray(sphere[..., ::-1]).save(
+            path := tmp_path / "sphere.jpg", xmp=b'<x GPano:ProjectionType="equirectangular"/>'
+        )
+    with runner.in_this_process():
+        add_place(NewPlace("Fourth", studio.boundary(3), [path]))
+    for method in ("auto", "boosted"):
+        assert recognize(studio.photo(3, angle_deg=15), method=method)["candidates"][0]["place"] == "Fourth"
+
+
+def test_only_classifiers_that_a_new_place_confuses_are_trained_again(studio):
+    Classifier.objects.update(negatives=60)
+    before = dict(Classifier.objects.values_list("place__name", "trained"))
+    with runner.in_this_process():
+        add_place(NewPlace("Twin", around(50, 8), [studio.pan(0, 15)]))
+    after = dict(Classifier.objects.values_list("place__name", "trained"))
+    assert {name for name in after if after[name] != before.get(name)} == {"Twin", PLACES[0]}
+
+
+def test_a_route_lists_the_places_it_passes(low_street_query):
+    path, truth = low_street_query
+    lon, lat = to_lon_lat(truth.xy[80] + (0, 25))
+    Place.objects.update(searchable=False)
+    Place.objects.create(name="Kiosk", boundary=to_geos(around(lat, lon)), searchable=True)
+    Place.objects.create(name="Far", boundary=to_geos(around(lat + 0.002, lon)), searchable=True)
+    [passed] = locate(path)["places"]
+    assert (passed["place"], passed["t"]) == ("Kiosk", pytest.approx(8, abs=1))

@@ -29,6 +29,7 @@ def locate(videos: tuple[str, ...], as_json: bool, method: str) -> None:
                 f" (confidence {s['confidence']:.2f})"
                 for s in result["segments"]
             ),
+            *(f"passes {place['place']} at {place['t']:.0f} s" for place in result["places"]),
         ]
 
     with installation():
@@ -46,18 +47,25 @@ def locate(videos: tuple[str, ...], as_json: bool, method: str) -> None:
 @json_option
 @click.option("--top", type=click.IntRange(1), default=5, show_default=True, help="How many candidates to list.")
 @click.option("--near", type=Position(), help="Favour places near here. Default: the photo's own position.")
-def recognize(photos: tuple[str, ...], as_json: bool, top: int, near: tuple[float, float] | None) -> None:
+@click.option(
+    "--method", type=click.Choice(["auto", "boosted"]), default="auto", help="boosted: with no learned model."
+)
+def recognize(photos: tuple[str, ...], as_json: bool, top: int, near: tuple[float, float] | None, method: str) -> None:
     """Name the place in each photo."""
     from geoplace.startup import installation
 
     def describe(result: Answer) -> list[str]:
-        found = f"{result['place']} (confidence {result['confidence']:.2f})" if result["place"] else "not found"
+        found = (
+            " and ".join(f"{p['place']} (confidence {p['confidence']:.2f})" for p in result["places"]) or "not found"
+        )
         return [found, *(f"{candidate['score']:.2f}  {candidate['place']}" for candidate in result["candidates"])]
 
     with installation():
         from places import recognizing
 
-        answer_each(photos, as_json, lambda path: recognizing.recognize(path, top=top, near=near), describe)
+        answer_each(
+            photos, as_json, lambda path: recognizing.recognize(path, top=top, near=near, method=method), describe
+        )
 
 
 @click.command()

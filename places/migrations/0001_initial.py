@@ -1,4 +1,6 @@
 import django.contrib.gis.db.models.fields
+import django.contrib.postgres.fields
+import django.contrib.postgres.indexes
 import django.db.models.deletion
 import pgvector.django
 import pgvector.django.halfvec
@@ -74,10 +76,65 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Classifier",
+            fields=[
+                (
+                    "place",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="places.place",
+                    ),
+                ),
+                ("arrays", models.BinaryField()),
+                (
+                    "negatives",
+                    models.PositiveSmallIntegerField(
+                        help_text="How many recordings of other places it was trained against."
+                    ),
+                ),
+                (
+                    "challengers",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.BigIntegerField(),
+                        default=list,
+                        help_text="Recordings that it mistook for its own.",
+                        size=None,
+                    ),
+                ),
+                ("trained", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Tracks",
+            fields=[
+                (
+                    "recording",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="places.recording",
+                    ),
+                ),
+                ("gaussians", models.BinaryField()),
+                ("snapshots", models.BinaryField()),
+                (
+                    "vector",
+                    pgvector.django.halfvec.HalfVectorField(
+                        dimensions=1024, help_text="Finds the recordings with similar tracks."
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="View",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("image", models.BinaryField(help_text="JPEG, with no metadata.")),
+                ("width", models.PositiveSmallIntegerField()),
+                ("height", models.PositiveSmallIntegerField()),
                 ("vector", pgvector.django.halfvec.HalfVectorField(dimensions=384)),
                 ("patch_rows", models.PositiveSmallIntegerField()),
                 ("detail", models.BinaryField()),
@@ -101,9 +158,26 @@ class Migration(migrations.Migration):
             index=models.Index(fields=["name"], name="places_plac_name_39c762_idx"),
         ),
         migrations.AddIndex(
+            model_name="place",
+            index=django.contrib.postgres.indexes.GistIndex(
+                models.Func("centre", function="geography"), name="place_centres_on_the_globe"
+            ),
+        ),
+        migrations.AddField(
+            model_name="tracks",
+            name="place",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="places.place"),
+        ),
+        migrations.AddIndex(
             model_name="view",
             index=pgvector.django.indexes.HnswIndex(
                 fields=["vector"], name="place_view_vectors", opclasses=["halfvec_ip_ops"]
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="tracks",
+            index=pgvector.django.indexes.HnswIndex(
+                fields=["vector"], name="track_signatures", opclasses=["halfvec_ip_ops"]
             ),
         ),
     ]

@@ -1,8 +1,8 @@
-"""Turn the evidence for each view into a score, and scores into a confidence."""
+"""Turn the evidence for each place into a score, and the scores into a verdict."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import expit
@@ -14,40 +14,129 @@ KEYPOINTS = 1500
 
 @dataclass(frozen=True)
 class Ranking:
-    retrieved_views: int = 200
-    patch_matched_views: int = 24
+    retrieved_views: int = 400
+    patch_matched_views: int = 16
     patch_matched_per_place: int = 3
-    sift_matched_places: int = 5
+    sift_matched_places: int = 4
+    boosted_places: int = 32
+    nominated_places: int = 2
     patch_weight: float = 0.5
     # Inliers count by the cells of a grid that they fill: a window shared by two buildings gives many, in few cells.
     cells_across: int = 16
     chance_cells: int = 7
     cell_weight: float = 0.3
-    # What other places typically score. A small catalogue has no look-alikes, but the world does.
-    least_rival_score: float = 0.72
+    second_place_cells: int = 18
+    second_place_overlap: float = 0.2
+    primed_places: int = 6
+    priming_reach_m: float = 1000.0
+    priming_scale_m: float = 200.0
     rivals: int = 3
-    rival_weight: float = 0.8
-    small_catalogue_doubt: float = 0.32
-    even_odds: float = 0.28
-    odds_scale: float = 0.025
     least_confidence: float = 0.7
 
 
+@dataclass(frozen=True)
+class Calibration:
+    """In the units of one method's scores."""
+
+    least_rival_score: float  # a small catalogue has no look-alikes, but the world does
+    small_catalogue_doubt: float
+    even_odds: float
+    odds_scale: float
+    priming_bonus: float  # enough to break a tie, and no more
+    least_cells: int = 0
+    rival_weight: float = 0.8
+
+
 RANKING = Ranking()
+APPEARANCE = Calibration(
+    least_rival_score=0.72, small_catalogue_doubt=0.32, even_odds=0.28, odds_scale=0.025, priming_bonus=0.05
+)
+# Weak classifiers ignore where their features lie, so a look-alike can fire many. The matched view must confirm it.
+BOOSTED = Calibration(
+    least_rival_score=0.04,
+    small_catalogue_doubt=0.1,
+    even_odds=0.04,
+    odds_scale=0.02,
+    priming_bonus=0.04,
+    least_cells=13,
+)
+
+
+@dataclass
+class Candidate:
+    place_id: int
+    view_id: int = 0
+    score: float = 0.0
+    whole_similarity: float = 0.0
+    patch_score: float = 0.0
+    cells: int = 0
+    # x and y in the photo, then in the view, as shares of their sizes
+    inliers: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))
+
+    @property
+    def appearance_score(self) -> float:
+        beyond_chance = math.log(max(self.cells / RANKING.chance_cells, 1))
+        return self.whole_similarity + RANKING.patch_weight * self.patch_score + RANKING.cell_weight * beyond_chance
+
+
+@dataclass(frozen=True)
+class Verdict:
+    ranked: list[Candidate]
+    confidence: float  # in the first
+    shown: list[tuple[Candidate, float]]  # the places that the photo is taken to show, with their confidence
 
 
 def filled_cells(points: np.ndarray, longest_px: int) -> int:
     return len(np.unique(points // (longest_px / RANKING.cells_across), axis=0))
 
 
-def view_score(whole_similarity: float, patch_score: float, cells: int) -> float:
-    beyond_chance = math.log(max(cells / RANKING.chance_cells, 1))
-    return whole_similarity + RANKING.patch_weight * patch_score + RANKING.cell_weight * beyond_chance
+def best_of_each_place(candidates: Iterable[Candidate]) -> list[Candidate]:
+    best: dict[int, Candidate] = {}
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.score):
+        best.setdefault(candidate.place_id, candidate)
+    return list(best.values())
 
 
-def confidence(score: float, rival_scores: Sequence[float], places: int) -> float:
-    """The chance that a place is right. A score counts for less when other places score nearly as well."""
-    rivals = sorted([*rival_scores, *[RANKING.least_rival_score] * RANKING.rivals])[-RANKING.rivals :]
+def decide(candidates: Sequence[Candidate], places: int, nearby_m: Mapping[int, float], scale: Calibration) -> Verdict:
+    """A position reorders places that the picture cannot tell apart. It never makes weak evidence strong."""
+    unprimed = {candidate.place_id: candidate.score for candidate in candidates}
+    ranked = best_of_each_place(
+        replace(
+            c,
+            score=c.score
+            + scale.priming_bonus * math.exp(-nearby_m.get(c.place_id, math.inf) / RANKING.priming_scale_m),
+        )
+        for c in candidates
+    )
+    present, rivals = [ranked[0]], []
+    for candidate in ranked[1:]:
+        (present if all(_stands_beside(candidate, other) for other in present) else rivals).append(candidate)
+    rival_scores = sorted([unprimed[rival.place_id] for rival in rivals] + [scale.least_rival_score] * RANKING.rivals)
     # The fewer places there are, the less their scores say about how well a look-alike would do.
-    margin = score - RANKING.rival_weight * sum(rivals) / len(rivals) - RANKING.small_catalogue_doubt / places**0.8
-    return min(0.999, float(expit((margin - RANKING.even_odds) / RANKING.odds_scale)))
+    needed = (
+        scale.rival_weight * np.mean(rival_scores[-RANKING.rivals :])
+        + scale.small_catalogue_doubt / places**0.8
+        + scale.even_odds
+    )
+
+    def confidence(candidate: Candidate) -> float:
+        if candidate.cells < scale.least_cells:
+            return 0.0
+        lead = candidate.score - rivals[0].score if rivals else math.inf
+        return min(
+            0.999,
+            float(expit((unprimed[candidate.place_id] - needed) / scale.odds_scale) * expit(lead / scale.odds_scale)),
+        )
+
+    sure = [(candidate, confidence(candidate)) for candidate in present]
+    shown = [pair for pair in sure if min(pair[1], sure[0][1]) >= RANKING.least_confidence]
+    return Verdict(ranked, sure[0][1], shown)
+
+
+def _stands_beside(candidate: Candidate, other: Candidate) -> bool:
+    """Whether it is well matched in another part of the photo: a second place, and no rival."""
+    if candidate.cells < RANKING.second_place_cells or not len(other.inliers):
+        return False
+    low, high = np.quantile(other.inliers[:, :2], [0.02, 0.98], axis=0)
+    inside = ((candidate.inliers[:, :2] >= low) & (candidate.inliers[:, :2] <= high)).all(axis=1)
+    return bool(inside.mean() <= RANKING.second_place_overlap)

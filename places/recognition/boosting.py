@@ -1,0 +1,154 @@
+"""One strong classifier for each place, boosted from single tracks (section 3 of the paper)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from geoplace.arrays import Packable, unit
+from places.recognition.tracks import Gaussians
+
+BLOCK_ROWS = 2048
+SIGNATURE_DIMENSIONS = 1024
+
+
+@dataclass(frozen=True)
+class Boosting:
+    rounds: int = 100  # T
+    candidates: int = 2400
+    tracks_per_negative: int = 1500
+    # With few samples one track can separate them all, and plain AdaBoost would give it an infinite weight and stop.
+    # Smoothing bounds a weight, shrinkage leaves something to learn, and no track is chosen twice.
+    smoothing: float = 0.05
+    shrinkage: float = 0.15
+    # Unrelated descriptors come this close, which bounds a threshold where the catalogue has too few negatives to.
+    largest_threshold: float = 280.0
+    threshold_share: float = 0.97  # of the nearest negative's distance
+    false_alarms: int = 1  # a weak classifier may fire on up to this many negatives
+    margin_weight: float = 0.02
+
+
+BOOSTING = Boosting()
+
+
+@dataclass(frozen=True)
+class Classifier(Packable):
+    """The weak classifiers of equation 4. Their weights sum to one."""
+
+    mean: np.ndarray
+    precision: np.ndarray
+    threshold: np.ndarray
+    weight: np.ndarray
+
+
+def minimum_divergences(candidates: Gaussians, samples: Sequence[Gaussians]) -> np.ndarray:
+    """The matrix K: for each candidate and sample, the Mahalanobis term of the sample's nearest track by KL.
+
+    Equation 7 is linear in a sample's second moments, means and log variances, so each block is one product.
+    """
+    precision, mean = 1 / candidates.variance, candidates.mean.astype(np.float32)
+    left = _quadratic_form(mean, precision)
+    distances = np.full((len(candidates), len(samples)), np.inf, np.float32)
+    for column, sample in enumerate(samples):
+        if not len(sample):
+            continue
+        centres, variance = sample.mean.astype(np.float32), sample.variance
+        right, log_determinant = np.hstack([variance + centres**2, centres]), np.log(variance).sum(axis=1)
+        for start in range(0, len(candidates), BLOCK_ROWS):
+            block = np.s_[start : start + BLOCK_ROWS]
+            divergence = left[block] @ right.T
+            divergence -= log_determinant
+            distances[block, column] = ((mean[block] - centres[divergence.argmin(axis=1)]) ** 2 * precision[block]).sum(
+                axis=1
+            )
+    return distances
+
+
+def adaboost(
+    candidates: Gaussians, positives: np.ndarray, negatives: np.ndarray, settings: Boosting = BOOSTING
+) -> Classifier:
+    """Choose among the candidates, given their rows of K for the place's own samples and for others'."""
+    # The best threshold always lies just short of some negative, so only those are tried.
+    nearest = np.sort(np.pad(negatives, ((0, 0), (0, settings.false_alarms + 1)), constant_values=np.inf), axis=1)
+    thresholds = np.minimum(
+        settings.threshold_share * nearest[:, : settings.false_alarms + 1], settings.largest_threshold
+    )
+    wrong = np.concatenate(
+        [positives[:, None] > thresholds[..., None], negatives[:, None] <= thresholds[..., None]], axis=2
+    )
+    mistakes = wrong.reshape(thresholds.size, -1).astype(np.float32)
+    weights = np.concatenate(
+        [np.full(part.shape[1], 0.5 / max(part.shape[1], 1), np.float32) for part in (positives, negatives)]
+    )
+    # Among equally good tracks, the one furthest from every negative holds best on new photos.
+    handicap = (
+        -settings.margin_weight * np.minimum(nearest[:, :1], settings.largest_threshold) / settings.largest_threshold
+    )
+    chosen, limits, alphas = [], [], []
+    for _ in range(min(settings.rounds, len(candidates))):
+        weights /= weights.sum()
+        errors = (mistakes @ weights).reshape(thresholds.shape)
+        track, option = np.unravel_index((errors + handicap).argmin(), errors.shape)
+        error = min(float(errors[track, option]), 0.49)
+        alphas.append(
+            settings.shrinkage * 0.5 * np.log((1 - error + settings.smoothing) / (error + settings.smoothing))
+        )
+        weights *= np.exp(np.where(wrong[track, option], alphas[-1], -alphas[-1]))
+        handicap[track] = np.inf
+        chosen.append(track)
+        limits.append(thresholds[track, option])
+    kept = candidates[np.array(chosen, int)]
+    return Classifier(
+        kept.mean,
+        (1 / kept.variance).astype(np.float16),
+        np.array(limits, np.float32),
+        np.array(alphas, np.float32) / max(sum(alphas), 1e-9),
+    )
+
+
+def train(
+    sequences: Sequence[Gaussians],
+    snapshots: Sequence[Gaussians],
+    negatives: Sequence[Gaussians],
+    settings: Boosting = BOOSTING,
+) -> Classifier:
+    """Snapshots, each of part of the place, are further positives: no track is in all, so boosting has to spread."""
+    candidates = Gaussians.joined([tracks[: max(settings.candidates // len(sequences), 1)] for tracks in sequences])
+    others = [tracks[: settings.tracks_per_negative] for tracks in negatives]
+    return adaboost(
+        candidates,
+        minimum_divergences(candidates, [*sequences, *snapshots]),
+        minimum_divergences(candidates, others),
+        settings,
+    )
+
+
+def classify(classifiers: Sequence[Classifier], descriptors: np.ndarray) -> np.ndarray:
+    """H(I) of every place at once, from 0 to 1: equations 4, 5 and 8."""
+    if not len(descriptors) or not classifiers:
+        return np.zeros(len(classifiers))
+    mean, precision, threshold, weight = (
+        np.concatenate([getattr(each, name) for each in classifiers])
+        for name in ("mean", "precision", "threshold", "weight")
+    )
+    right, nearest = np.hstack([descriptors**2, descriptors]).T, np.empty(len(mean), np.float32)
+    for start in range(0, len(mean), BLOCK_ROWS):
+        centres, scales = (values[start : start + BLOCK_ROWS].astype(np.float32) for values in (mean, precision))
+        nearest[start : start + BLOCK_ROWS] = (_quadratic_form(centres, scales) @ right).min(axis=1) + (
+            scales * centres**2
+        ).sum(axis=1)
+    owner = np.repeat(np.arange(len(classifiers)), [len(each.weight) for each in classifiers])
+    return np.bincount(owner, weight * (nearest <= threshold), len(classifiers))
+
+
+def signature(tracks: Gaussians) -> np.ndarray:
+    """A vector that is near another's when their tracks are alike: the mean of random Fourier features."""
+    random = np.random.RandomState(0)  # unlike a Generator's, its stream is fixed for ever, as stored vectors need
+    waves, phases = random.normal(0, 4, (128, SIGNATURE_DIMENSIONS)), random.uniform(0, 2 * np.pi, SIGNATURE_DIMENSIONS)
+    return unit(
+        np.cos(tracks.mean.astype(np.float32) @ waves.astype(np.float32) + phases.astype(np.float32)).sum(axis=0)
+    )
+
+
+def _quadratic_form(mean: np.ndarray, precision: np.ndarray) -> np.ndarray:
+    return np.hstack([precision, -2 * precision * mean])
