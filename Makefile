@@ -26,9 +26,9 @@ format: .venv/installed-dev ## Format the code
 
 .venv/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --requirement requirements.txt --editable .
+	$(BIN)/pip install --quiet --requirement requirements.txt --editable .
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --constraint requirements.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
 	touch $@

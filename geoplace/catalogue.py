@@ -29,6 +29,12 @@ class Entry(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def status(self) -> str:
+        if self.job and self.job.status in (*Job.UNFINISHED, Job.Status.FAILED):
+            return self.job.status
+        return "ready" if self.searchable else "empty"
+
     def summary(self) -> str:
         """What the index holds of it, in a few words."""
         raise NotImplementedError

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import shapely
 
+from geoplace import samples
 from geoplace.errors import GeoPlaceError
 from geoplace.jobs import runner
 from geoplace.progress import Progress
-from geoplace.queries import samples
 from geoplace.town import footage
 from geoplace.town.footage import Trip
 from geoplace.town.layout import Town, to_lon_lat

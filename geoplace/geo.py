@@ -56,6 +56,18 @@ def parse_position(text: str) -> tuple[float, float]:
     return lat, lon
 
 
+def parse_box(text: str) -> tuple[float, float, float, float]:
+    """West, south, east and north, cut off at the edges of the world."""
+    try:
+        edges = np.array([float(part) for part in text.split(",")]).reshape(2, 2)
+    except ValueError:
+        edges = np.full((2, 2), np.nan)
+    if not np.isfinite(edges).all():
+        raise GeoPlaceError("A bounding box is four numbers: WEST,SOUTH,EAST,NORTH.")
+    west, south, east, north = edges.clip((-180, -90), (180, 90)).ravel().tolist()
+    return west, south, east, north
+
+
 def lines(lat: np.ndarray, lon: np.ndarray, piece: np.ndarray) -> list[list[list[float]]]:
     """MultiLineString coordinates, cut between pieces and at the antimeridian."""
     cuts = np.flatnonzero((np.diff(piece) != 0) | (np.abs(np.diff(lon)) > 180)) + 1

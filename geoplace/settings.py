@@ -8,7 +8,7 @@ import environ
 import pyogrio
 import shapely
 
-from geoplace import folders
+from geoplace import __version__, folders
 from geoplace.services import postgres, sockets
 
 django_stubs_ext.monkeypatch()  # lets annotated code write `ModelAdmin[Place]`
@@ -41,10 +41,14 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django_rq",
     "rest_framework",
+    "rest_framework.authtoken",
+    "rest_framework_gis",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "geoplace.jobs",
-    "geoplace.queries",
     "places",
     "routes",
+    "geoplace.queries",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -86,7 +90,7 @@ DATABASES = {
     | {"ENGINE": "django.contrib.gis.db.backends.postgis", "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 }
 REDIS_URL = env.str("REDIS_URL", "") or f"unix://{sockets.redis_socket()}"
-RQ_QUEUES = {name: {"URL": REDIS_URL} for name in ("queries", "indexing")}
+RQ_QUEUES = {name: {"URL": REDIS_URL} for name in ("queries", "indexing", "previews")}
 RQ = {"COMMIT_MODE": "auto"}  # `jobs.runner` waits for the commit itself
 RQ_SHOW_ADMIN_LINK = False
 
@@ -105,7 +109,27 @@ SECURE_REFERRER_POLICY = "strict-origin-when-cross-origin"
 
 REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "rest_framework.authentication.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "geoplace.api.exception_handler",
 }
+SPECTACULAR_SETTINGS = {
+    "TITLE": "GeoPlace",
+    "DESCRIPTION": "Anyone can read places and routes and ask a query. Curators write with `Authorization: Token KEY`.",
+    "VERSION": __version__,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "/static/geoplace/icon.svg",
+}
+
+KEEP_DAYS = env.int("GEOPLACE_KEEP_DAYS", 7)
+MOST_QUERY_BYTES = env.int("GEOPLACE_QUERY_MB", 4096) * 2**20
+DATA_UPLOAD_MAX_NUMBER_FILES = 500  # each is an open file; more go in a ZIP
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 2**20  # a drawn boundary is a form field
 
 LOGGING = {
     "version": 1,

@@ -73,7 +73,7 @@ def received(uploads: list[Any]) -> Iterator[list[Path]]:
     """Uploaded files as local paths under their own names, for the same readers as the command line uses."""
     with TemporaryDirectory(prefix="geoplace-") as scratch:
         paths = []
-        for number, upload in enumerate(uploads):
+        for number, upload in enumerate(filter(None, uploads)):
             path = Path(scratch, str(number), plain_name(upload.name))
             path.parent.mkdir()
             if hasattr(upload, "temporary_file_path"):

@@ -15,7 +15,6 @@ from geoplace.media import boundaries, files
 from geoplace.media.photos import open_photo
 from geoplace.media.tables import POSITION_COLUMNS, Row, read_table
 from geoplace.media.video import open_video
-from places import indexing
 from places.models import Place, Recording
 
 COLUMNS = POSITION_COLUMNS | {
@@ -75,7 +74,7 @@ def checked_footage(paths: Sequence[Path]) -> list[Path]:
 def reindex(place: Place, *, everything: bool = False) -> None:
     if everything:
         place.recordings.update(indexed=False)
-    place.update(job=runner.submit(indexing.index_place, place.pk))
+    place.update(job=runner.submit("places.indexing.index_place", place.pk))
 
 
 def read_places(path: Path) -> list[NewPlace]:

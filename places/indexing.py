@@ -26,9 +26,9 @@ from places.recognition.tracks import Gaussians
 FRAME_INTERVAL_S = 1 / 6
 MOST_FRAMES = 180
 FRAMES_PER_KEYFRAME = 3
-MOST_SPHERES = 8
+MOST_SPHERES = 5
 PANORAMA_YAWS_DEG = range(0, 360, 45)
-PANORAMA_PITCH_DEG = 10
+
 MOST_STILLS_TRACKED = 16
 
 
@@ -70,7 +70,7 @@ def _read(path: Path) -> tuple[list[np.ndarray], Gaussians]:
     """The recording's sharp pictures and its keypoint tracks. Frames are few and small, however long the video."""
     source = open_video(path) if files.kind_of(path) == "video" else open_photo(path)
     spherical = source.projection == EQUIRECTANGULAR
-    size_px = panorama.PANORAMA_PX if spherical else IMAGE_PX
+    size_px = panorama.FACADE_PANORAMA_PX if spherical else IMAGE_PX
     if isinstance(source, Video):
         most_frames = MOST_SPHERES * FRAMES_PER_KEYFRAME if spherical else MOST_FRAMES
         interval_s = max(FRAME_INTERVAL_S, source.duration_s / most_frames)
@@ -82,7 +82,7 @@ def _read(path: Path) -> tuple[list[np.ndarray], Gaussians]:
     else:
         pictures = [source.image(size_px)]
     if spherical:
-        pictures = [panorama.look(sphere, yaw, PANORAMA_PITCH_DEG) for sphere in pictures for yaw in PANORAMA_YAWS_DEG]
+        pictures = [panorama.look_at_facade(sphere, yaw) for sphere in pictures for yaw in PANORAMA_YAWS_DEG]
     return pictures, samples.tracks_of_stills(pictures[:: len(pictures) // (MOST_STILLS_TRACKED + 1) * 2 + 1])
 
 

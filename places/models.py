@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib.gis.db import models
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GistIndex
@@ -20,9 +22,12 @@ class Place(catalogue.Entry):
             GistIndex(models.Func("centre", function="geography"), name="place_centres_on_the_globe"),
         )
 
-    def save(self, *args: object, **kwargs: object) -> None:
+    def save(self, *args: Any, **kwargs: Any) -> None:
         self.centre = self.boundary.point_on_surface
-        super().save(*args, **kwargs)  # type: ignore[arg-type]
+        super().save(*args, **kwargs)
+
+    def update(self, **values: Any) -> None:
+        super().update(**values, **({"centre": values["boundary"].point_on_surface} if "boundary" in values else {}))
 
     @staticmethod
     def nearest(lat: float, lon: float, count: int) -> list[tuple[int, float]]:

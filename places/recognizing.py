@@ -29,9 +29,9 @@ def recognize(
     photo = open_photo(path)
     if photo.projection != EQUIRECTANGULAR:
         return _recognize(photo.image(IMAGE_PX), top, near or photo.position, method)
-    sphere = photo.image(panorama.PANORAMA_PX)
+    sphere = photo.image(panorama.FACADE_PANORAMA_PX)
     answers = [
-        _recognize(panorama.look(sphere, yaw, 10), top, near or photo.position, method) | {"yaw_deg": yaw}
+        _recognize(panorama.look_at_facade(sphere, yaw), top, near or photo.position, method) | {"yaw_deg": yaw}
         for yaw in PANORAMA_YAWS_DEG
     ]
     return max(answers, key=lambda answer: answer["confidence"])

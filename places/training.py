@@ -21,7 +21,7 @@ NEAREST_PLACES = 6
 MOST_NEGATIVES = 60
 MOST_REFRESHED = 6
 # A classifier that scores another place's snapshot this high has something to learn from it.
-CONFUSED_SCORE = 0.1
+CONFUSED_SCORE = 0.3
 
 
 def train_place(place_id: int, progress: Progress) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+import numpy as np
+
 from geoplace import geo
 from geoplace.media.video import Video
 from places.passing import places_passed
@@ -22,8 +24,10 @@ def route_answer(video: Video, verified: Sequence[tuple[Journey, float]], method
         times_s = track.sample_times_s(journey)
         xyz = track.positions_at(journey, times_s)
         distance_m += float(geo.steps_m(xyz).sum())
-        for time_s, lat, lon in zip(times_s.tolist(), *geo.to_lat_lon(xyz), strict=True):
-            samples.append({"t": time_s, "lat": round(float(lat), 7), "lon": round(float(lon), 7), "journey": number})
+        matched = journey.references[np.rint(np.interp(times_s, journey.times_s, np.arange(len(journey)))).astype(int)]
+        columns = (times_s, *np.round(geo.to_lat_lon(xyz), 7), matched.sequence, matched.along_m.round().astype(int))
+        for values in zip(*(column.tolist() for column in columns), strict=True):
+            samples.append(dict(zip(("t", "lat", "lon", "sequence", "along_m"), values, strict=True), journey=number))
         for sequence_id, run in groupby(range(len(journey)), key=lambda step: int(journey.references.sequence[step])):
             steps, sequence = list(run), sequences[sequence_id]
             segments.append(
@@ -31,6 +35,7 @@ def route_answer(video: Video, verified: Sequence[tuple[Journey, float]], method
                     "route": sequence.route.name,
                     "route_id": sequence.route_id,
                     "view": sequence.view,
+                    "journey": number,
                     "start_t": round(float(journey.times_s[steps[0]]), 2),
                     "end_t": round(float(journey.times_s[min(steps[-1] + 1, len(journey) - 1)]), 2),
                     "confidence": round(confidence, 3),

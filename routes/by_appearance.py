@@ -33,7 +33,7 @@ def journeys(video: Video, progress: Progress) -> tuple[list[tuple[Journey, floa
     """The verified journeys, and whether most of the video is too dark to show façades."""
     moments, dark = [], []
     for stretch in _stretches(_samples(video, progress)):
-        moments += _moments(stretch)
+        moments += moments_of(stretch)
         dark += [sample.is_dark for sample in stretch]
     progress("Aligning with the routes", 1)
     return [part for journey in align(moments, Costs()) for part in verify(journey)], sum(dark) > len(dark) / 2
@@ -65,7 +65,7 @@ def _stretches(samples: Iterator[Sample]) -> Iterator[list[Sample]]:
         yield held
 
 
-def _moments(stretch: list[Sample]) -> list[Moment]:
+def moments_of(stretch: list[Sample]) -> list[Moment]:
     times_s, descriptions, _ = zip(*stretch, strict=True)
     with database.snapshot():
         if (live := indexing.live_vocabulary()) is None:

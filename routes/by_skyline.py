@@ -1,5 +1,6 @@
 """Locate a video by its skyline alone: THI, Affine SIFT, bag of features, then chaining."""
 
+from base64 import b64encode
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -10,15 +11,18 @@ from geoplace.errors import GeoPlaceError
 from geoplace.media import EQUIRECTANGULAR
 from geoplace.media.video import Video
 from geoplace.progress import Progress
+from geoplace.vision.images import from_bytes, to_png
 from routes import skyline_index
 from routes.localization.alignment import Journey
 from routes.localization.thi.bag_of_features import affine_sift
-from routes.localization.thi.chaining import CHAINING, chain, moments_of
+from routes.localization.thi.chaining import CELL_ROWS, CHAINING, chain, moments_of
 from routes.localization.thi.height_image import HeightImage, frame_stride, observe_all
 from routes.localization.views import source_px, views_of
+from routes.models import Skyline
 
 LONGEST_INTERVAL_S = 0.35
 CACHED_REFERENCES = 64
+MOST_ROWS_SHOWN = 1000
 
 
 class NoSkylineError(GeoPlaceError):
@@ -49,3 +53,18 @@ def journeys(image: HeightImage) -> list[tuple[Journey, float]]:
             return []
         retrieved = index.retrieve(len(image), features, CHAINING.windows)
         return chain(moments_of(image, features, retrieved, lru_cache(CACHED_REFERENCES)(skyline_index.reference)))
+
+
+def side_by_side(image: HeightImage, verified: list[tuple[Journey, float]]) -> dict[str, str]:
+    """The matching parts of the two THIs for the longest journey, as data addresses."""
+    journey = max((journey for journey, _ in verified), key=len)
+    sequences, counts = np.unique(journey.references.sequence, return_counts=True)
+    on_it = journey.references.sequence == sequences[counts.argmax()]
+    times_s, rows = journey.times_s[on_it], journey.references.number[on_it] * CELL_ROWS
+    stored = Skyline.objects.filter(pk=sequences[counts.argmax()]).values_list("picture", flat=True).first()
+    pictures = {"query": image.picture()[(image.moments >= times_s[0]) & (image.moments <= times_s[-1])]}
+    pictures["reference"] = from_bytes(stored)[rows.min() : rows.max() + 1] if stored else pictures["query"][:1] * 0
+    return {
+        name: "data:image/png;base64," + b64encode(to_png(part[:MOST_ROWS_SHOWN])).decode()
+        for name, part in pictures.items()
+    }

@@ -1,27 +1,32 @@
 """Add routes. The command line, the admin and the API all come through here."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from geoplace import catalogue, storage
 from geoplace.errors import GeoPlaceError
 from geoplace.jobs import runner
 from geoplace.media import drives, files
-from routes import building
+from geoplace.media.tracks import read_track
 from routes.models import Recording, Route
 
 SETTINGS = ("offset_s", "projection", "forward_deg", "rear_facing")
 
 
-def add_route(route: Route, media: Sequence[Path], track: Path | None = None) -> tuple[Route, bool]:
+def add_route(
+    route: Route, media: Sequence[Path], track: Path | None = None, *, check_track: bool = True
+) -> tuple[Route, bool]:
     """Save a new route and queue its indexing. Returns it, and whether anything changed.
 
     Footage that is in the catalogue already is not added twice: its route takes the new track and settings.
     """
     route.name = catalogue.clean_name(route.name)
     with files.gathered(media) as gathered:
-        footage, tracks = checked_files(route, gathered, track)
+        footage, tracks = _footage_and_tracks(gathered, track)
+        if check_track:
+            drives.read_drive(footage, tracks, route.offset_s)
         digests = {path: storage.sha256(path) for path in (*footage, *tracks)}
         route.fingerprint = hashlib.sha256("".join(sorted(digests[path] for path in footage)).encode()).hexdigest()
         settings = {name: getattr(route, name) for name in SETTINGS}
@@ -47,20 +52,35 @@ def add_route(route: Route, media: Sequence[Path], track: Path | None = None) ->
     return route, True
 
 
-def checked_files(route: Route, gathered: Sequence[Path], track: Path | None) -> tuple[list[Path], list[Path]]:
-    """The footage and the tracks that belong to it, once it is clear that they make a route."""
-    footage = files.of_kind(gathered, "video", "photo")
-    if not footage and len(gathered) == 1:
-        raise GeoPlaceError(f"{gathered[0].name} is not a video, a folder of photos or a ZIP of them.")
-    if videos := files.of_kind(footage, "video"):
-        footage = videos  # cameras keep thumbnails beside their videos
-    tracks = [track] if track else _own_tracks(videos, files.of_kind(gathered, "track"))
-    drives.read_drive(footage, tracks, route.offset_s)
-    return footage, tracks
+def change(route: Route, changes: Mapping[str, Any], track: Path | None = None) -> None:
+    """Rebuild only if the track or a setting is new."""
+    needs_rebuild = track or any(getattr(route, name) != changes[name] for name in SETTINGS if name in changes)
+    added = [(Recording(route=route, sha256=storage.sha256(track)), _checked_track(track))] if track else []
+    with catalogue.storing(added):
+        route.update(**changes)
+        if track:
+            old = [old.pk for old in route.recordings.all() if files.kind_of(Path(old.name)) == "track"]
+            route.recordings.filter(pk__in=old).delete()
+            added[0][0].save()
+        if needs_rebuild:
+            rebuild(route)
+
+
+def _checked_track(path: Path) -> Path:
+    read_track(path)
+    return path
+
+
+def _footage_and_tracks(gathered: Sequence[Path], track: Path | None) -> tuple[list[Path], list[Path]]:
+    videos = files.of_kind(gathered, "video")
+    footage = videos or files.of_kind(gathered, "photo")  # cameras keep thumbnails beside their videos
+    if not footage:
+        raise GeoPlaceError("There is no video or photo to make a route of.")
+    return footage, [_checked_track(track)] if track else _own_tracks(videos, files.of_kind(gathered, "track"))
 
 
 def rebuild(route: Route) -> None:
-    route.update(job=runner.submit(building.build_route, route.pk, timeout_s=48 * 3600))
+    route.update(job=runner.submit("routes.building.build_route", route.pk, timeout_s=48 * 3600))
 
 
 def _own_tracks(videos: Sequence[Path], offered: Sequence[Path]) -> list[Path]:

@@ -10,7 +10,8 @@ from routes import answers, by_appearance, by_skyline
 from routes.models import Route, Sequence, Skyline
 
 
-def locate(path: Path, progress: Progress = silent, *, method: str = "auto") -> dict[str, Any]:
+def locate(path: Path, progress: Progress = silent, *, method: str = "auto", pictures: bool = False) -> dict[str, Any]:
+    """With `pictures`, an answer found by skyline carries the two THIs."""
     video = open_video(path)
     if not Route.objects.filter(searchable=True).exists():
         raise GeoPlaceError("The catalogue has no routes yet. A curator must add one first.")
@@ -27,4 +28,6 @@ def locate(path: Path, progress: Progress = silent, *, method: str = "auto") -> 
     except by_skyline.NoSkylineError as reason:
         return answers.route_answer(video, [], "thi", str(reason))
     progress("Matching the skyline", 1)
-    return answers.route_answer(video, by_skyline.journeys(image), "thi")
+    verified = by_skyline.journeys(image)
+    shown = {"skylines": by_skyline.side_by_side(image, verified)} if pictures and verified else {}
+    return answers.route_answer(video, verified, "thi") | shown

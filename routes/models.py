@@ -1,4 +1,5 @@
 from django.contrib.gis.db import models
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models.signals import post_delete
 from pgvector.django import HalfVectorField, HnswIndex
 
@@ -10,9 +11,17 @@ from geoplace.vision.vlad import DIMENSIONS
 class Route(catalogue.Entry):
     line = models.MultiLineStringField(null=True, editable=False)
     length_m = models.FloatField(default=0, editable=False)
+    directions = models.CharField(
+        max_length=10,
+        default="forward",
+        editable=False,
+        choices=[(name, name) for name in ("forward", "reverse", "both")],
+        help_text="Which ways along the line a video that looks ahead is found.",
+    )
     fingerprint = models.CharField(max_length=64, editable=False, db_index=True, help_text="Of the footage.")
     offset_s = models.FloatField(
         "time offset (s)",
+        validators=[MinValueValidator(-1e9), MaxValueValidator(1e9)],
         null=True,
         blank=True,
         help_text="Seconds from the track's first fix to the start of the video. Leave empty to go by their clocks.",
@@ -24,6 +33,7 @@ class Route(catalogue.Entry):
     )
     forward_deg = models.FloatField(
         "forward direction (°)",
+        validators=[MinValueValidator(-360), MaxValueValidator(360)],
         default=0,
         help_text="For 360° footage: how far right of the picture's centre the direction of travel lies.",
     )

@@ -15,3 +15,5 @@ copy() {
 }
 
 copy leaflet@1.9.4 "$vendor/leaflet" LICENSE dist/leaflet.js dist/leaflet.css dist/images
+copy @geoman-io/leaflet-geoman-free@2.20.2 "$vendor/geoman" LICENSE dist/leaflet-geoman.min.js dist/leaflet-geoman.css
+copy axe-core@4.14.1 "$vendor/../../../tests/browser/vendor/axe-core" LICENSE axe.min.js

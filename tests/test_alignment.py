@@ -58,3 +58,10 @@ def test_only_a_two_way_sequence_is_followed_backwards_on_weak_evidence():
 def test_smoothing_keeps_a_steady_drive_where_it_is():
     [journey] = align(moments(list(range(12)), street()), Costs())
     np.testing.assert_allclose(smooth_positions(journey), journey.references.xyz, atol=1e-6)
+
+
+def test_smoothing_does_not_cut_corners():
+    corner = street()
+    corner.xyz[6:] = corner.xyz[6] + np.outer(corner.along_m[6:] - corner.along_m[6], [0, 1, 0])
+    [journey] = align(moments(list(range(12)), corner), Costs())
+    np.testing.assert_allclose(smooth_positions(journey), journey.references.xyz, atol=1e-6)

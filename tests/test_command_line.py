@@ -38,6 +38,12 @@ def test_a_route_and_a_place_from_nothing(home, studio, low_street_query, tmp_pa
     assert recognised.result()[0]["place"] == "Hall"
     assert home.processes() == []
 
+    assert [(entry["kind"], entry["name"]) for entry in home.ask("list")] == [("place", "Hall"), ("route", "cli")]
+    assert "There is no route “Hall”" in home.run("remove", "route", "cli", "Hall", status=1).stderr
+    home.run("remove", "route", "cli")
+    assert [entry["name"] for entry in home.ask("list")] == ["Hall"]
+    assert not list(home.path.glob("files/routes/*"))
+
 
 def test_a_photo_that_fails_while_indexing_leaves_nothing(home, studio, tmp_path):
     whole = studio.photo(1).read_bytes()

@@ -58,14 +58,14 @@ def recognize(photos: tuple[str, ...], as_json: bool, top: int, near: tuple[floa
         found = (
             " and ".join(f"{p['place']} (confidence {p['confidence']:.2f})" for p in result["places"]) or "not found"
         )
+        if spot := result["on_route"]:
+            found = f"no known place, but taken on {spot['route']} at {spot['lat']:.5f},{spot['lon']:.5f}"
         return [found, *(f"{candidate['score']:.2f}  {candidate['place']}" for candidate in result["candidates"])]
 
     with installation():
-        from places import recognizing
+        from geoplace.queries.answering import answer_photo
 
-        answer_each(
-            photos, as_json, lambda path: recognizing.recognize(path, top=top, near=near, method=method), describe
-        )
+        answer_each(photos, as_json, lambda path: answer_photo(path, top=top, near=near, method=method), describe)
 
 
 @click.command()

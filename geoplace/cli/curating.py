@@ -1,5 +1,6 @@
 """Commands that change the catalogue."""
 
+import json
 import math
 import sys
 from collections.abc import Callable, Sequence
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from geoplace.cli.output import Position, progress_bar, say
+from geoplace.cli.output import Position, json_option, progress_bar, say
 from geoplace.errors import GeoPlaceError
 
 if TYPE_CHECKING:
@@ -84,6 +85,69 @@ def import_places(file: Path) -> None:
         from places import catalogue
 
         add_all([(place.name, partial(catalogue.add_place, place)) for place in catalogue.read_places(file)])
+
+
+@click.command("list")
+@click.argument("kind", type=click.Choice(["places", "routes"]), required=False)
+@json_option
+def list_entries(kind: str | None, as_json: bool) -> None:
+    """List the places and routes."""
+    from geoplace.startup import installation
+
+    with installation():
+        for each in [kind.removesuffix("s")] if kind else ["place", "route"]:
+            for entry in _model(each).objects.select_related("job").order_by("pk").iterator():
+                error = entry.job.error if entry.job else ""
+                if as_json:
+                    click.echo(
+                        json.dumps(
+                            {"kind": each, "id": entry.pk, "name": entry.name, "status": entry.status, "error": error}
+                        )
+                    )
+                else:
+                    say(f"{each} {entry.pk:<6} {entry.status:8} {entry.name}  {error}".rstrip())
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(["place", "route"]))
+@click.argument("names", nargs=-1)
+@click.option("--id", "numbers", type=int, multiple=True, help="The number that `list` shows, instead of a name.")
+def remove(kind: str, names: tuple[str, ...], numbers: tuple[int, ...]) -> None:
+    """Remove places or routes, with GeoPlace's copies of their files."""
+    from geoplace.startup import installation
+
+    if not names and not numbers:
+        raise click.UsageError("Give a name or an --id.")
+    with installation():
+        chosen = {}
+        for column, value in [*(("name", name) for name in names), *(("pk", number) for number in numbers)]:
+            found = list(_model(kind).objects.filter(**{column: value}))
+            if len(found) != 1:
+                several = f"Several {kind}s are named “{value}”; give one --id of {[entry.pk for entry in found]}."
+                raise GeoPlaceError(f"{several if found else f'There is no {kind} “{value}”.'} Nothing was removed.")
+            chosen[found[0].pk] = found[0]
+        for entry in chosen.values():
+            entry.delete()
+            say(f"Removed {entry.name}")
+
+
+@click.command()
+@click.argument("username")
+@click.option("--new", is_flag=True, help="Replace the token, so that the old one stops working.")
+def token(username: str, new: bool) -> None:
+    """Print a curator's token for the API."""
+    from geoplace.startup import installation
+
+    with installation():
+        from geoplace.accounts import api_token
+
+        click.echo(api_token(username, replace=new))
+
+
+def _model(kind: str) -> Any:
+    from django.apps import apps
+
+    return apps.get_model(f"{kind}s", kind)
 
 
 def add_all(additions: Sequence[tuple[str, Callable[[], tuple["Entry", int]]]]) -> None:

@@ -9,7 +9,7 @@ import click
 from geoplace.cli.output import progress_bar
 from geoplace.errors import GeoPlaceError
 
-WORKERS = [("worker", "queries"), ("worker", "indexing")]
+WORKERS = [("worker", queue) for queue in ("queries", "indexing", "previews")]
 
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
@@ -59,9 +59,10 @@ def child(role: str, argument: str) -> None:
         WebServer(int(argument)).run()
     else:
         from geoplace.jobs.worker import work
-        from geoplace.queries import answering
 
         if argument == "queries":
+            from geoplace.queries import answering
+
             answering.warm_up()
         work(argument)
 

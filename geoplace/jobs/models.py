@@ -12,6 +12,7 @@ class Job(models.Model):
     class Queue(models.TextChoices):
         QUERIES = "queries"
         INDEXING = "indexing"
+        PREVIEWS = "previews"
 
     UNFINISHED = (Status.QUEUED, Status.RUNNING)
 

@@ -38,7 +38,10 @@ class CancelledError(Exception):
 
 
 def submit(task: Task | str, subject: int, queue: Job.Queue = Job.Queue.INDEXING, timeout_s: float = 6 * 3600) -> Job:
-    """Queue `task(subject, progress)`, unless it is waiting already. A task must be safe to run twice."""
+    """Queue `task(subject, progress)`, unless it is waiting already. A task must be safe to run twice.
+
+    The web process names its tasks by dotted path, so that it never loads the model.
+    """
     same = {"task": task if isinstance(task, str) else f"{task.__module__}.{task.__name__}", "subject": subject}
     with transaction.atomic():
         # The row lock keeps a waiting job from starting before the caller's changes are committed.

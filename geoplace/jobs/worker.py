@@ -15,7 +15,7 @@ from geoplace.jobs import runner
 from geoplace.jobs.models import Job
 
 CHORES_EVERY_S = 3
-INDEXING_NICENESS = 10
+BACKGROUND_NICENESS = 10
 
 logger = logging.getLogger(__name__)
 
@@ -26,8 +26,8 @@ class Worker(SimpleWorker):
 
 
 def work(queue: str, chores: Sequence[Callable[[], None]] = ()) -> None:
-    if queue == Job.Queue.INDEXING:
-        os.nice(INDEXING_NICENESS)  # visitors' queries get the cores first
+    if queue != Job.Queue.QUERIES:
+        os.nice(BACKGROUND_NICENESS)  # visitors' queries get the cores first
     threading.Thread(target=_repeat, args=([runner.recover, *chores],), daemon=True).start()
     django_rq.get_worker(queue, worker_class=f"{__name__}.Worker").work(logging_level="WARNING")
 

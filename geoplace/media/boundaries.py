@@ -2,8 +2,10 @@
 
 import struct
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
@@ -42,13 +44,20 @@ def read_boundary(path: Path) -> shapely.MultiPolygon:
     }
     if path.suffix.lower() not in readers:
         raise GeoPlaceError(f"{path.name} is not a boundary file: GeoJSON, KML, KMZ or a zipped Shapefile.")
+    return _boundary(path.name, lambda: readers[path.suffix.lower()](path))
+
+
+def parse_geojson(document: Any) -> shapely.MultiPolygon:
+    return _boundary("The GeoJSON", lambda: _polygons(document))
+
+
+def _boundary(source: str, read: Callable[[], list[shapely.Geometry]]) -> shapely.MultiPolygon:
     try:
-        polygons = readers[path.suffix.lower()](path)
-        if not polygons:
-            raise NoPolygonError(f"{path.name} holds no polygon, so it is not a boundary.")
+        if not (polygons := read()):
+            raise NoPolygonError(f"{source} holds no polygon, so it is not a boundary.")
         return clean_boundary(shapely.GeometryCollection(polygons))
     except MALFORMED as error:
-        raise GeoPlaceError(f"{path.name} has a malformed polygon: {error}.") from error
+        raise GeoPlaceError(f"{source} has a malformed polygon: {error}.") from error
 
 
 def clean_boundary(geometry: shapely.Geometry) -> shapely.MultiPolygon:
@@ -81,7 +90,10 @@ def around(lat: float, lon: float) -> shapely.MultiPolygon:
 
 
 def _from_geojson(path: Path) -> list[shapely.Geometry]:
-    document = geojson.read_geojson(path)
+    return _polygons(geojson.read_geojson(path))
+
+
+def _polygons(document: Any) -> list[shapely.Geometry]:
     polygons = [shape(found) for found, _ in geojson.geometries(document) if found["type"].lower().endswith("polygon")]
     # RFC 7946 dropped the `crs` member, but QGIS still writes it.
     return _reprojected(polygons, (document.get("crs") or {}).get("properties", {}).get("name"))

@@ -1,37 +1,129 @@
-from rest_framework import mixins, serializers, status, viewsets
+from typing import Any
+
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.urls import reverse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import exceptions, mixins, serializers, status, viewsets
+from rest_framework.decorators import action
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from geoplace import storage
-from geoplace.errors import GeoPlaceError
-from geoplace.queries import intake
+from geoplace import geo, storage
+from geoplace.jobs.models import Job
+from geoplace.queries import exports, intake
 from geoplace.queries.models import Query
+from geoplace.ranges import ranged_response
+
+PREVIEW_TYPES = {Query.Kind.PHOTO: "image/jpeg", Query.Kind.VIDEO: "video/mp4"}
+
+
+class NewQuery(serializers.Serializer[None]):
+    file = serializers.FileField(help_text="A photo or a video.")
+    method = serializers.ChoiceField(
+        Query.Method.choices, default=Query.Method.AUTO, help_text="thi is for videos and boosted for photos."
+    )
+    near = serializers.CharField(required=False, help_text="LAT,LON: favour places near here.")
 
 
 class QuerySerializer(serializers.ModelSerializer[Query]):
-    file = serializers.FileField(write_only=True)
-    status = serializers.CharField(source="job.status", read_only=True)
-    stage = serializers.CharField(source="job.stage", read_only=True)
-    progress = serializers.FloatField(source="job.progress", read_only=True)
-    error = serializers.CharField(source="job.error", read_only=True)
+    link = serializers.SerializerMethodField(help_text="The private page of the result.")
+    status = serializers.ChoiceField(Job.Status.choices, source="job.status")
+    stage = serializers.CharField(source="job.stage")
+    progress = serializers.FloatField(source="job.progress")
+    error = serializers.CharField(source="job.error", allow_blank=True)
+    preview = serializers.SerializerMethodField(help_text="A small copy of the upload that browsers can show.")
+    preview_pending = serializers.SerializerMethodField()
+    expires = serializers.DateTimeField(allow_null=True)
 
     class Meta:
         model = Query
-        fields = ("file", "token", "kind", "name", "status", "stage", "progress", "error", "result")
-        read_only_fields = ("kind", "name", "result")
+        fields = (
+            "token",
+            "link",
+            "kind",
+            "name",
+            "status",
+            "stage",
+            "progress",
+            "error",
+            "result",
+            "preview",
+            "preview_pending",
+            "created",
+            "expires",
+        )
+
+    def get_link(self, query: Query) -> str:
+        return self.context["request"].build_absolute_uri(query.get_absolute_url())
+
+    def get_preview(self, query: Query) -> str | None:
+        return reverse("query-preview", args=[query.token]) if query.preview else None
+
+    def get_preview_pending(self, query: Query) -> bool:
+        return bool(query.preview_job and query.preview_job.status in Job.UNFINISHED)
 
 
-class QueryViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Query]):
-    queryset = Query.objects.select_related("job")
+class AnyFormat(DefaultContentNegotiation):
+    """Downloads have their own types, whatever the client accepts; errors are JSON."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class QueryViewSet(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet[Query]):
+    """There is no list: a query is reached only through its token."""
+
+    queryset = Query.objects.select_related("job", "preview_job")
     serializer_class = QuerySerializer
+    parser_classes = (MultiPartParser,)
+    content_negotiation_class = AnyFormat  # type: ignore[assignment]
     lookup_field = "token"
+    lookup_value_regex = "[A-Za-z0-9_-]+"
 
+    @extend_schema(request=NewQuery, responses={202: QuerySerializer})
     def create(self, request: Request) -> Response:
-        form = self.get_serializer(data=request.data)
+        """Ask where a photo or video was taken, then poll the query until its status is done or failed."""
+        form = NewQuery(data=request.data)
         form.is_valid(raise_exception=True)
-        with storage.received([form.validated_data["file"]]) as [path]:
-            try:
-                query = intake.submit(path)
-            except GeoPlaceError as error:
-                raise serializers.ValidationError({"detail": str(error)}) from error
+        given = form.validated_data
+        near = geo.parse_position(given["near"]) if "near" in given else None
+        with storage.received([given["file"]]) as [path]:
+            query = intake.submit(path, given["method"], near)
         return Response(self.get_serializer(query).data, status.HTTP_202_ACCEPTED)
+
+    def destroy(self, request: Request, token: str) -> Response:
+        """Cancel the query if it is running, and delete it with its files."""
+        return super().destroy(request)
+
+    @extend_schema(
+        responses={(200, "*/*"): OpenApiTypes.BINARY},
+        parameters=[OpenApiParameter("kind", str, "path", enum=list(exports.FORMATS))],
+    )
+    @action(detail=True, url_path=f"export/(?P<kind>{'|'.join(exports.FORMATS)})")
+    def export(self, request: Request, token: str, kind: str) -> HttpResponse:
+        """Download what was found."""
+        if not (features := exports.features_of(self.get_object().result or {})):
+            raise exceptions.NotFound("Nothing was found, so there is nothing to export.")
+        content_type, write = exports.FORMATS[kind]
+        return HttpResponse(
+            write(features),
+            content_type=content_type,
+            headers={"Content-Disposition": f'attachment; filename="geoplace.{kind}"'},
+        )
+
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
+    @action(detail=True)
+    def preview(self, request: Request, token: str) -> HttpResponseBase:
+        """The small copy of the upload: JPEG or H.264, with range requests."""
+        query = self.get_object()
+        if not query.preview:
+            raise exceptions.NotFound
+        return ranged_response(request.headers.get("Range", ""), query.preview, PREVIEW_TYPES[Query.Kind(query.kind)])
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        response["Cache-Control"] = "private, no-store"
+        return super().finalize_response(request, response, *args, **kwargs)

@@ -9,20 +9,21 @@ from geoplace.jobs.models import Job
 from geoplace.media import files
 from geoplace.queries.models import Query
 
-# The task is named, not imported: the web process never loads the model or decodes an upload.
 TASK = "geoplace.queries.answering.answer_query"
 TIMEOUT_S = 120
 TIMEOUT_S_PER_MB = 10
 
 
-def submit(path: Path) -> Query:
+def submit(path: Path, method: str = "auto", near: tuple[float, float] | None = None) -> Query:
     files.require_file(path)
     kind = files.kind_of(path)
     if kind not in Query.Kind.values:
         raise GeoPlaceError(
             f"{path.name} is not a photo (JPEG, PNG, WebP, HEIC) or a video (MP4, MOV, MKV, WebM, AVI, TS)."
         )
-    query = Query(kind=kind, name=path.name)
+    if method not in ("auto", "thi" if kind == Query.Kind.VIDEO else "boosted"):
+        raise GeoPlaceError(f"The method {method} is not for a {kind}.")
+    query = Query(kind=kind, name=path.name, method=method, near=near)
     with storage.storing([(query.upload, path)]):
         query.save()
         timeout_s = TIMEOUT_S + TIMEOUT_S_PER_MB * path.stat().st_size / 2**20

@@ -1,7 +1,11 @@
 import secrets
+from datetime import datetime, timedelta
+from typing import Any
 
+from django.conf import settings
 from django.db import models
 from django.db.models.signals import post_delete
+from django.urls import reverse
 
 from geoplace import storage
 from geoplace.jobs.models import Job
@@ -18,11 +22,20 @@ class Query(models.Model):
         PHOTO = "photo"
         VIDEO = "video"
 
+    class Method(models.TextChoices):
+        AUTO = "auto"
+        THI = "thi"
+        BOOSTED = "boosted"
+
     token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
     kind = models.CharField(max_length=10, choices=Kind)
     name = models.CharField(max_length=255)
     upload = models.FileField(upload_to=storage.random_name)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    method = models.CharField(max_length=10, choices=Method, default=Method.AUTO)
+    near = models.JSONField(null=True)
+    preview = models.FileField(upload_to=storage.random_name, blank=True)
+    preview_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     result = models.JSONField(null=True)
     created = models.DateTimeField(auto_now_add=True, db_index=True)
 
@@ -32,5 +45,18 @@ class Query(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return f"{reverse('map')}#result={self.token}"
 
+    @property
+    def expires(self) -> datetime | None:
+        return self.created + timedelta(days=settings.KEEP_DAYS) if settings.KEEP_DAYS else None
+
+
+def cancel_jobs(instance: Query, **signal: Any) -> None:
+    """A job stops at its next report once its row is gone."""
+    Job.objects.filter(pk__in=[instance.job_id, instance.preview_job_id]).delete()
+
+
+post_delete.connect(cancel_jobs, Query)
 post_delete.connect(storage.delete_files, Query)

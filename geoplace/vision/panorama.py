@@ -9,17 +9,27 @@ FIELD_OF_VIEW_DEG = 80.0
 VIEW_SIZE_PX = (480, 300)
 # At this width a panorama has as many pixels to the degree as the middle of a view.
 PANORAMA_PX = 1920
+FACADE_PANORAMA_PX = 3072
 
 
-def look(panorama: np.ndarray, yaw_deg: float, pitch_deg: float = 0.0) -> np.ndarray:
+def look(
+    panorama: np.ndarray, yaw_deg: float, pitch_deg: float = 0.0, size_px: tuple[int, int] = VIEW_SIZE_PX
+) -> np.ndarray:
     """The view `yaw_deg` to the right of the panorama's centre."""
-    maps = _maps(panorama.shape[1], panorama.shape[0], yaw_deg, pitch_deg)
+    maps = _maps(panorama.shape[1], panorama.shape[0], yaw_deg, pitch_deg, size_px)
     return cv2.remap(panorama, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
 
 
-@lru_cache(maxsize=32)
-def _maps(panorama_width: int, panorama_height: int, yaw_deg: float, pitch_deg: float) -> tuple[np.ndarray, np.ndarray]:
-    width, height = VIEW_SIZE_PX
+def look_at_facade(panorama: np.ndarray, yaw_deg: float) -> np.ndarray:
+    """A view as a visitor would photograph a building: larger, and tilted up."""
+    return look(panorama, yaw_deg, 12, (768, 576))
+
+
+@lru_cache(maxsize=16)
+def _maps(
+    panorama_width: int, panorama_height: int, yaw_deg: float, pitch_deg: float, size_px: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray]:
+    width, height = size_px
     focal_px = width / 2 / np.tan(np.radians(FIELD_OF_VIEW_DEG / 2))
     right, up = np.meshgrid(np.arange(width) - (width - 1) / 2, (height - 1) / 2 - np.arange(height))
     pitch = np.radians(pitch_deg)

@@ -6,12 +6,13 @@ import numpy as np
 
 from geoplace import geo
 from routes.localization.alignment import Journey
+from routes.localization.references import References
 
 SMOOTHING_SAMPLES = 2.0
 
 
 def smooth_positions(journey: Journey) -> np.ndarray:
-    """A local straight-line fit: it finds positions between reference frames, and has no lag at the ends."""
+    """A local straight-line fit of distance against time, which keeps corners and has no lag at the ends."""
     xyz, times_s = journey.references.xyz, journey.times_s
     if len(journey) < 3:
         return xyz
@@ -24,7 +25,18 @@ def smooth_positions(journey: Journey) -> np.ndarray:
     offsets_s = times_s[around] - times_s[:, None]
     first, second = ((weights * offsets_s**power).sum(axis=1, keepdims=True) for power in (1, 2))
     weights = weights * (second - offsets_s * first)
-    return (weights[..., None] * xyz[around]).sum(axis=1) / weights.sum(axis=1, keepdims=True)
+    travelled_m = _travelled_m(journey.references)
+    known_m, first = np.unique(travelled_m.round(3), return_index=True)
+    return geo.interpolate((weights * travelled_m[around]).sum(axis=1) / weights.sum(axis=1), known_m, xyz[first])
+
+
+def _travelled_m(references: References) -> np.ndarray:
+    """A step back along a sequence counts as negative, unless the journey runs through that sequence backwards."""
+    ahead_m, steps_m = np.diff(references.along_m), geo.steps_m(references.xyz)
+    along = (np.diff(references.sequence) == 0) & (np.abs(ahead_m) < 3 * steps_m + 10)
+    run = np.cumsum(~along)
+    direction = np.where(np.bincount(run, ahead_m * along) < 0, -1, 1)[run]
+    return np.concatenate([[0], np.cumsum(np.where(along, ahead_m * direction, steps_m))])
 
 
 def sample_times_s(journey: Journey) -> np.ndarray:

@@ -1,4 +1,5 @@
 import django.contrib.gis.db.models.fields
+import django.core.validators
 import django.db.models.deletion
 import pgvector.django
 import pgvector.django.halfvec
@@ -77,6 +78,16 @@ class Migration(migrations.Migration):
                 ),
                 ("length_m", models.FloatField(default=0, editable=False)),
                 (
+                    "directions",
+                    models.CharField(
+                        choices=[("forward", "forward"), ("reverse", "reverse"), ("both", "both")],
+                        default="forward",
+                        editable=False,
+                        help_text="Which ways along the line a video that looks ahead is found.",
+                        max_length=10,
+                    ),
+                ),
+                (
                     "fingerprint",
                     models.CharField(db_index=True, editable=False, help_text="Of the footage.", max_length=64),
                 ),
@@ -86,6 +97,10 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="Seconds from the track's first fix to the start of the video. Leave empty to go by their clocks.",
                         null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(-1000000000.0),
+                            django.core.validators.MaxValueValidator(1000000000.0),
+                        ],
                         verbose_name="time offset (s)",
                     ),
                 ),
@@ -106,6 +121,10 @@ class Migration(migrations.Migration):
                     models.FloatField(
                         default=0,
                         help_text="For 360° footage: how far right of the picture's centre the direction of travel lies.",
+                        validators=[
+                            django.core.validators.MinValueValidator(-360),
+                            django.core.validators.MaxValueValidator(360),
+                        ],
                         verbose_name="forward direction (°)",
                     ),
                 ),

@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from geoplace.demo import PLACES, SEED
+from geoplace.town.layout import Town
 from geoplace.vision.images import to_png
+from tests.conftest import Studio
 from tests.programs import Home
 
 TILES = "https://tile.openstreetmap.org/"
@@ -53,3 +56,19 @@ def page(browser, demo):
         page.faults = faults
         yield page
     assert faults == []
+
+
+@pytest.fixture
+def curator(page, demo):
+    page.goto("/admin/")
+    page.get_by_label("Username").fill("curator")
+    page.get_by_label("Password").fill(demo.password)
+    page.get_by_role("button", name="Log in").click()
+    page.wait_for_selector("#user-tools")
+    return page
+
+
+@pytest.fixture(scope="package")
+def demo_studio(tmp_path_factory):
+    """The demo's own town, to film more of it."""
+    return Studio(Town(SEED, blocks=3, landmarks=len(PLACES)), tmp_path_factory.mktemp("more"))

@@ -13,7 +13,13 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("task", models.CharField(help_text="The dotted path of the function to run.", max_length=200)),
                 ("subject", models.BigIntegerField(help_text="The number of the row that it works on.")),
-                ("queue", models.CharField(choices=[("queries", "Queries"), ("indexing", "Indexing")], max_length=20)),
+                (
+                    "queue",
+                    models.CharField(
+                        choices=[("queries", "Queries"), ("indexing", "Indexing"), ("previews", "Previews")],
+                        max_length=20,
+                    ),
+                ),
                 ("timeout_s", models.PositiveIntegerField()),
                 (
                     "status",

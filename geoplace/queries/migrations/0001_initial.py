@@ -26,10 +26,26 @@ class Migration(migrations.Migration):
                 ("kind", models.CharField(choices=[("photo", "Photo"), ("video", "Video")], max_length=10)),
                 ("name", models.CharField(max_length=255)),
                 ("upload", models.FileField(upload_to=geoplace.storage.random_name)),
+                (
+                    "method",
+                    models.CharField(
+                        choices=[("auto", "Auto"), ("thi", "Thi"), ("boosted", "Boosted")],
+                        default="auto",
+                        max_length=10,
+                    ),
+                ),
+                ("near", models.JSONField(null=True)),
+                ("preview", models.FileField(blank=True, upload_to=geoplace.storage.random_name)),
                 ("result", models.JSONField(null=True)),
                 ("created", models.DateTimeField(auto_now_add=True, db_index=True)),
                 (
                     "job",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="jobs.job"
+                    ),
+                ),
+                (
+                    "preview_job",
                     models.ForeignKey(
                         null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="jobs.job"
                     ),

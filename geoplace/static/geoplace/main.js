@@ -1,52 +1,63 @@
+/** Wires the page together. folium has made the map. */
+
+import * as address from "./address.js";
+import { ask, showResult } from "./ask.js";
+import { listInView, search, showEntry } from "./browse.js";
+import { byId } from "./dom.js";
+import { addStreetPlan, showCatalogue } from "./layers.js";
+import { Stage } from "./stage.js";
+
 const map = window.map_main;
-const [status, progress] = ["status", "progress"].map((id) => document.getElementById(id));
-const getJson = async (url) => (await fetch(url)).json();
-const text = (content) => Object.assign(document.createElement("span"), { textContent: content });
-const HIGHLIGHT = { color: "#d9480f", weight: 6, className: "highlight" };
+const start = JSON.parse(byId("start").textContent);
+const all = (selector) => [...document.querySelectorAll(selector)];
+const layersWhere = (checked) => all("[data-layer]").filter((box) => box.checked === checked).map((box) => box.dataset.layer).join(",");
+const loadView = showCatalogue(map, () => layersWhere(true), listInView);
 
-if (document.querySelector("[data-sample]")) {
-  const fills = { land: "#eef0e6", street: "#fff", building: "#d9d4ca" };
-  const style = ({ properties }) => ({ stroke: false, fillColor: fills[properties.kind], fillOpacity: 1, fillRule: "nonzero" });
-  L.geoJSON(await getJson("/samples/street-plan.geojson"), { style, interactive: false }).addTo(map);
-}
-const catalogue = L.geoJSON(await getJson("/map/features"), {
-  onEachFeature: (feature, layer) => layer.bindTooltip(text(feature.properties.name)),
-}).addTo(map);
-if (catalogue.getLayers().length) map.fitBounds(catalogue.getBounds());
-const highlights = L.featureGroup().addTo(map);
-
-function show({ result, kind }) {
-  if (result.status !== "found") return "Not found";
-  if (kind === "video") {
-    for (const samples of Map.groupBy(result.track, (sample) => sample.journey).values()) {
-      L.polyline(samples.map(({ lat, lon }) => [lat, lon]), HIGHLIGHT).addTo(highlights);
-    }
-  } else {
-    const isFound = ({ properties }) => properties.kind === "place" && properties.id === result.candidates[0].place_id;
-    L.geoJSON(catalogue.toGeoJSON(), { filter: isFound, style: HIGHLIGHT }).addTo(highlights);
-  }
-  map.fitBounds(highlights.getBounds(), { padding: [60, 60], maxZoom: 18 });
-  return result.place ?? result.segments.map((segment) => segment.route).join(", ");
+function followAddress() {
+  const [parameters, view] = [address.read(), address.view()];
+  for (const box of all("[data-layer]")) box.checked = !parameters.get("hide")?.includes(box.dataset.layer);
+  if (view) map.setView(view.centre, view.zoom, { animate: false });
+  const stage = new Stage(map, Boolean(view));
+  const kind = ["place", "route"].find((name) => parameters.has(name));
+  if (parameters.has("result")) stage.run(() => showResult(stage, parameters.get("result")));
+  else if (kind) stage.run(() => showEntry(stage, kind, parameters.get(kind)));
+  else address.noteView(map);
 }
 
-async function ask(file) {
-  highlights.clearLayers();
-  const body = new FormData();
-  body.append("file", file);
-  let query = await (await fetch("/api/queries/", { method: "POST", body })).json();
-  while (["queued", "running"].includes(query.status)) {
-    status.textContent = query.stage;
-    Object.assign(progress, { hidden: false, value: query.progress });
-    await new Promise((resolve) => setTimeout(resolve, 300));
-    query = await getJson(`/api/queries/${query.token}/`);
-  }
-  progress.hidden = true;
-  status.textContent = query.result ? show(query) : query.error || query.detail || query.file;
+function askWith(file) {
+  if (file) new Stage(map).run(async (stage) => ask(stage, await file, start.most_upload_bytes));
 }
 
-document.getElementById("file").onchange = (event) => ask(event.target.files[0]);
-for (const button of document.querySelectorAll("[data-sample]")) {
-  const { sample } = button.dataset;
-  button.onclick = async () => ask(new File([await (await fetch(`/samples/${sample}`)).blob()], sample));
+async function sampleFile(name) {
+  return new File([await (await fetch(`/samples/${name}`)).blob()], name);
 }
-document.body.dataset.ready = "";
+
+if (start.extent) map.fitBounds(start.extent, { padding: [40, 40], maxZoom: 18, animate: false });
+if (start.street_plan) addStreetPlan(map, start.street_plan);
+followAddress();
+loadView();
+map.on("moveend", () => (address.noteView(map), loadView()));
+addEventListener("hashchange", followAddress);
+
+byId("search").oninput = search;
+byId("search").onkeydown = ({ key }) => key === "Enter" && byId("list").querySelector("a")?.click();
+for (const box of all("[data-layer]")) box.onchange = () => (address.note({ hide: layersWhere(false) }), loadView());
+for (const link of all("[data-home]")) link.onclick = (event) => (event.preventDefault(), address.go());
+for (const button of all("[data-sample]")) button.onclick = () => askWith(sampleFile(button.dataset.sample));
+for (const button of all("[data-pick]")) {
+  const input = byId(button.dataset.pick);
+  button.onclick = () => input.click();
+  input.onchange = () => (askWith(input.files[0]), (input.value = ""));
+}
+
+addEventListener("paste", (event) => askWith(event.clipboardData.files[0]));
+addEventListener("dragover", (event) => {
+  event.preventDefault();
+  document.body.classList.toggle("dragging", event.dataTransfer.types.includes("Files"));
+});
+addEventListener("dragleave", (event) => event.relatedTarget || document.body.classList.remove("dragging"));
+addEventListener("drop", (event) => {
+  event.preventDefault();
+  document.body.classList.remove("dragging");
+  askWith(event.dataTransfer.files[0]);
+});

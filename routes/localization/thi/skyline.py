@@ -16,6 +16,7 @@ class Segmentation:
     # Contrast across two pixels, as a share of the sky's brightness. Clouds stay below it; buildings do not.
     smooth_contrast: float = 0.12
     cloud_brightness: float = 0.95
+    cloud_quantile: float = 0.25
     cloud_odds: float = 1.0
     regularisation: float = 0.7  # weak, so that lamp posts stay
     edge_contrast: float = 0.06
@@ -101,7 +102,10 @@ def _sky_seeds(image: np.ndarray, bins: np.ndarray, contrast: np.ndarray) -> np.
     main = np.argmax(high * (along_top + 4) / (along_bottom + 40) * (blue / 255) ** 3)
     # A piece of sky cut off by a post has the colours of the main piece; a smooth wall seldom has.
     shared = np.bincount(regions.ravel(), (_histogram(bins[regions == main]) > 1e-4)[bins].ravel(), count) / area
-    return (high & (shared > 0.5))[regions]
+    # Where the main piece is a cloud, the blue around it is sky as well.
+    is_blue = (blue > red + 30) & (blue > green + 10) & (green > red) & (blue > 0.75 * blue[main]) & (along_bottom == 0)
+    is_open = (np.arange(count) > 0) & (high | (area >= smooth.size // 80))
+    return ((high & (shared > 0.5)) | (is_blue & is_open))[regions]
 
 
 def _colour_bins(image: np.ndarray) -> np.ndarray:
@@ -121,7 +125,7 @@ def _colour_odds(image: np.ndarray, bins: np.ndarray, seeds: np.ndarray) -> np.n
     near_sky = cv2.dilate(seeds.astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
     odds = np.log((_histogram(bins[seeds]) + 2e-5) / (_histogram(bins[~near_sky]) + 6e-5)).clip(-3, 3)[bins]
     # Clouds and haze may not be among the seeds, but they are no darker than the sky in any channel.
-    floor = SEGMENTATION.cloud_brightness * np.array(cv2.mean(image, seeds.astype(np.uint8))[:3])
+    floor = SEGMENTATION.cloud_brightness * np.quantile(image[seeds][::5], SEGMENTATION.cloud_quantile, axis=0)
     as_bright = cv2.inRange(image, floor, np.full(3, 255.0)) > 0
     return np.maximum(odds, np.where(as_bright, SEGMENTATION.cloud_odds, -3))
 

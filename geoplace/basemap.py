@@ -1,7 +1,13 @@
 """The folium map. No user's text ever passes through folium, which would evaluate it as a template."""
 
+from functools import lru_cache
+from typing import Any
+
 import folium
 from django.conf import settings
+from django.urls import reverse
+
+from geoplace import database, samples
 
 MOST_ZOOM = 21
 
@@ -27,6 +33,21 @@ def base_map() -> folium.Map:
     return base
 
 
+def start() -> dict[str, Any]:
+    """What a page with a map needs before its first request: where the catalogue is, and the sample town's plan."""
+    [(south, west, north, east)] = database.rows(
+        """SELECT ST_YMin(box), ST_XMin(box), ST_YMax(box), ST_XMax(box) FROM (SELECT ST_Extent(shape) AS box FROM (
+            SELECT centre AS shape FROM places_place WHERE searchable
+            UNION ALL SELECT line FROM routes_route WHERE searchable
+        ) AS shapes) AS extent"""
+    )
+    return {
+        "extent": None if south is None else [[south, west], [north, east]],
+        "street_plan": reverse("sample", args=[samples.STREET_PLAN]) if samples.manifest() else None,
+    }
+
+
+@lru_cache(maxsize=1)
 def map_script() -> str:
     figure = base_map().get_root()
     assert isinstance(figure, folium.Figure)

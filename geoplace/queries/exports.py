@@ -1,0 +1,113 @@
+"""A result as GPX, GeoJSON, CSV or a page of its own. Names stay text in each."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+import gpxpy.gpx
+import numpy as np
+from django.conf import settings
+from django.template.loader import render_to_string
+
+from geoplace import geo
+from geoplace.basemap import map_script
+from places.models import Place
+
+Feature = dict[str, Any]
+LEAFLET = settings.PACKAGE / "static/vendor/leaflet"
+
+
+def features_of(result: dict[str, Any]) -> list[Feature]:
+    """Each has a name, a confidence, and `samples`: its positions with their seconds into the video."""
+    features = []
+    for segment in result.get("segments", []):
+        samples = [
+            [sample["t"], sample["lat"], sample["lon"]]
+            for sample in result["track"]
+            if sample["journey"] == segment["journey"] and segment["start_t"] - 1 < sample["t"] < segment["end_t"] + 1
+        ]
+        _, lat, lon = np.array(samples).T
+        line = {"type": "MultiLineString", "coordinates": geo.lines(lat, lon, np.zeros(len(lat)))}
+        features.append(
+            _feature(
+                line, segment["route"], samples, **{k: segment[k] for k in ("confidence", "view", "start_t", "end_t")}
+            )
+        )
+    shown = {} if "track" in result else {place["place_id"]: place for place in result.get("places", [])}
+    for place in Place.objects.filter(pk__in=shown):
+        centre = [[None, place.centre.y, place.centre.x]]
+        features.append(
+            _feature(json.loads(place.boundary.geojson), place.name, centre, confidence=shown[place.pk]["confidence"])
+        )
+    if spot := result.get("on_route"):
+        point = {"type": "Point", "coordinates": [spot["lon"], spot["lat"]]}
+        features.append(
+            _feature(point, spot["route"], [[None, spot["lat"], spot["lon"]]], confidence=spot["confidence"])
+        )
+    return features
+
+
+def as_geojson(features: list[Feature]) -> str:
+    return json.dumps({"type": "FeatureCollection", "features": features})
+
+
+def as_gpx(features: list[Feature]) -> str:
+    """The video has no clock, so a point's second is its name and not a time."""
+    gpx = gpxpy.gpx.GPX()
+    gpx.creator = "GeoPlace"
+    for feature in features:
+        name, samples = (
+            re.sub("[\x00-\x1f\ufffe\uffff]", " ", feature["properties"]["name"]),
+            feature["properties"]["samples"],
+        )
+        if samples[0][0] is None:
+            gpx.waypoints.append(gpxpy.gpx.GPXWaypoint(*samples[0][1:], name=name))
+            continue
+        gpx.tracks.append(gpxpy.gpx.GPXTrack(name))
+        gpx.tracks[-1].segments.append(
+            gpxpy.gpx.GPXTrackSegment([gpxpy.gpx.GPXTrackPoint(lat, lon, name=f"{t:g} s") for t, lat, lon in samples])
+        )
+    return gpx.to_xml()
+
+
+def as_csv(features: list[Feature]) -> str:
+    # Neighbouring segments share samples, to join their lines; a table has each second once.
+    rows = {
+        number if sample[0] is None else str(sample[0]): [
+            *sample,
+            _inert(feature["properties"]["name"]),
+            feature["properties"]["confidence"],
+        ]
+        for number, feature in enumerate(features)
+        for sample in feature["properties"]["samples"]
+    }
+    table = io.StringIO()
+    csv.writer(table, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        [["seconds", "lat", "lon", "name", "confidence"], *rows.values()]
+    )
+    return "\ufeff" + table.getvalue()  # without the mark, Excel misreads names
+
+
+def as_page(features: list[Feature]) -> str:
+    libraries = {name: (LEAFLET / f"leaflet.{name}").read_text() for name in ("js", "css")}
+    return render_to_string("export.html", {"features": features, "leaflet": libraries, "map_script": map_script()})
+
+
+def _feature(geometry: dict[str, Any], name: str, samples: list[list[Any]], **properties: Any) -> Feature:
+    return {"type": "Feature", "geometry": geometry, "properties": {"name": name, **properties, "samples": samples}}
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, also one that it cut out at a semicolon or a tab."""
+    return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])", r"\1'", cell)
+
+
+FORMATS: dict[str, tuple[str, Callable[[list[Feature]], str]]] = {
+    "gpx": ("application/gpx+xml", as_gpx),
+    "geojson": ("application/geo+json", as_geojson),
+    "csv": ("text/csv; charset=utf-8", as_csv),
+    "html": ("text/html; charset=utf-8", as_page),
+}

@@ -1,0 +1,52 @@
+/** Requests to the server. A refusal becomes an Error with the server's own words. */
+
+const csrf = () => document.querySelector("meta[name=csrf-token]")?.content ?? "";
+
+function refusal(status, body) {
+  const message = body ? Object.values(body).flat().join(" ") : `The server answered with status ${status}.`;
+  return Object.assign(new Error(message), { status });
+}
+
+export async function request(url, options = {}) {
+  const response = await fetch(url, { headers: { "X-CSRFToken": csrf() }, ...options });
+  const body = await response.json().catch(() => null);
+  options.signal?.throwIfAborted();
+  if (!response.ok) throw refusal(response.status, body);
+  return body;
+}
+
+/** `fetch` cannot report an upload's progress. */
+export function upload(file, onProgress, signal) {
+  return new Promise((resolve, reject) => {
+    const sending = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+    sending.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    sending.onload = () => (sending.status < 300 ? resolve(sending.response) : reject(refusal(sending.status, sending.response)));
+    sending.onerror = () => reject(new Error("The upload broke off. Check your connection and try again."));
+    sending.onabort = () => reject(signal.reason);
+    signal.addEventListener("abort", () => sending.abort());
+    const body = new FormData();
+    body.append("file", file);
+    sending.open("POST", "/api/queries/");
+    sending.setRequestHeader("X-CSRFToken", csrf());
+    sending.send(body);
+  });
+}
+
+/** Ask for a query until `isDone`, riding out a lost connection or a restarting server. */
+export async function poll(token, isDone, onUpdate, signal) {
+  for (let waitMs = 150; ; waitMs = Math.min(waitMs * 1.3, 1000)) {
+    try {
+      const query = await request(`/api/queries/${encodeURIComponent(token)}/`, { signal });
+      if (isDone(query)) return query;
+      onUpdate(query);
+    } catch (error) {
+      if (signal.aborted || (error.status < 500 && error.status !== 429)) throw error;
+    }
+    await new Promise((resolve) => setTimeout(resolve, waitMs));
+  }
+}
+
+export function mapFeatures(map, layers, signal) {
+  const bounds = map.getBounds().pad(0.1).toBBoxString();
+  return request(`/map/features?${new URLSearchParams({ bbox: bounds, zoom: Math.round(map.getZoom()), layers })}`, { signal });
+}

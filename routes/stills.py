@@ -1,0 +1,50 @@
+"""Where on a route one photo was taken. With no sequence to lean on, both patches and SIFT must agree."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from geoplace import database, geo
+from geoplace.media.photos import open_photo
+from geoplace.vision import sift
+from geoplace.vision.backbone import describe
+from geoplace.vision.images import from_bytes
+from places.recognition.ranking import KEYPOINTS, filled_cells
+from routes import by_appearance, retrieval
+from routes.localization.scoring import BACKGROUND, PATCH_SCORE, RIVAL
+from routes.localization.views import FRAME_PX, PATCHES
+from routes.models import Sequence
+
+LEAST_SCORE = 0.6
+LEAST_CELLS = 10
+EVEN_LEAD, LEAD_SCALE = 1.3, 0.08  # over the best frame of any other street
+LEAST_CONFIDENCE = 0.75
+
+
+def locate_still(path: Path) -> dict[str, Any] | None:
+    image = open_photo(path).image(FRAME_PX)
+    sample = by_appearance.Sample(0.0, describe(image, PATCHES, alone=True), is_dark=False)
+    with database.snapshot():
+        for moment in by_appearance.moments_of([sample]):
+            best = int(moment.evidence[:, PATCH_SCORE].argmax())
+            score, background, rival = moment.evidence[best, [PATCH_SCORE, BACKGROUND, RIVAL]]
+            confidence = float(expit((score / max(rival, background) - EVEN_LEAD) / LEAD_SCALE))
+            if score < LEAST_SCORE or confidence < LEAST_CONFIDENCE:
+                return None
+            spot = moment.candidates[[best]]
+            [(jpeg,)] = retrieval.frame_columns(spot, "image")
+            features = sift.detect(image, KEYPOINTS)
+            matched = sift.inliers(features, sift.detect(from_bytes(jpeg), KEYPOINTS)).pairs[:, 0]
+            if filled_cells(features.points[matched], max(image.shape)) < LEAST_CELLS:
+                return None
+            sequence = Sequence.objects.select_related("route").get(pk=spot.sequence[0])
+            lat, lon = np.round(geo.to_lat_lon(spot.xyz[0]), 7).tolist()
+            where = {"lat": lat, "lon": lon, "sequence": sequence.pk, "along_m": round(spot.along_m[0])}
+            return where | {
+                "route": sequence.route.name,
+                "route_id": sequence.route_id,
+                "confidence": round(min(confidence, 0.999), 3),
+            }
+    return None

@@ -1,0 +1,101 @@
+import json
+import re
+
+from playwright.sync_api import expect
+
+from geoplace.town.footage import Trip
+from tests.browser.checks import assert_accessible, heading
+
+AWKWARD = "<img src=x onerror=alert(1)> {{2}} `a` =1+1"
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def test_a_dragged_vertex_shows_on_the_public_map(curator):
+    page = curator
+    [place] = page.request.get("/api/places/?search=Customs").json()["features"]
+    page.goto(f"/#place={place['id']}")
+    before = page.locator("path.highlight").bounding_box()
+    page.goto(f"/admin/places/place/{place['id']}/change/")
+    x, y = centre(page.locator(".marker-icon:not(.marker-icon-middle)").first)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 10, y + 120, steps=5)
+    page.mouse.up()
+    assert_accessible(page, "admin-place")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator(".messagelist")).to_contain_text("changed successfully")
+    page.goto(f"/#place={place['id']}")
+    assert page.locator("path.highlight").bounding_box()["height"] > before["height"] + 10
+
+
+def test_a_boundary_is_drawn_with_a_hole(curator):
+    page = curator
+    page.goto("/admin/places/place/add/")
+    page.get_by_label("Name").fill("Courtyard")
+    x, y = centre(page.locator("#map_main"))
+    for tool, reach in (("polygon", 120), ("cut", 40)):
+        page.locator(f".leaflet-pm-icon-{tool}").click()
+        page.keyboard.down("Alt")
+        for dx, dy in [(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]:
+            page.mouse.move(x + dx * reach, y + dy * reach, steps=2)
+            page.mouse.click(x + dx * reach, y + dy * reach)
+        page.keyboard.up("Alt")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator(".messagelist")).to_contain_text("added successfully")
+    [place] = page.request.get("/api/places/?search=Courtyard").json()["features"]
+    assert [len(rings) for rings in place["geometry"]["coordinates"]] == [2]
+
+
+def test_a_new_place_is_recognised_and_its_name_stays_text(curator, other_studio, tmp_path):
+    page = curator
+    (tmp_path / "outline.geojson").write_text(json.dumps(other_studio.boundary(0).__geo_interface__))
+    page.goto("/admin/places/place/add/")
+    page.get_by_label("Name").fill(AWKWARD)
+    page.get_by_label("Description").fill(AWKWARD)
+    page.get_by_label("Boundary file").set_input_files(tmp_path / "outline.geojson")
+    page.get_by_label("Add videos and photos").set_input_files([other_studio.pan(0), other_studio.photo(0, "sunny")])
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_role("row").filter(has_text=AWKWARD)).to_contain_text("Ready")
+    assert_accessible(page, "admin-list")
+
+    page.goto("/")
+    expect(page.locator("#list").get_by_text(AWKWARD)).to_be_visible()
+    page.set_input_files("#file", other_studio.photo(0, angle_deg=20))
+    expect(heading(page)).to_have_text(AWKWARD)
+    expect(page.locator(".leaflet-tooltip").get_by_text(AWKWARD)).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Map page").click()
+    download.value.save_as(tmp_path / "export.html")
+    page.get_by_role("link", name="About this place").click()
+    expect(page.locator(".description")).to_have_text(AWKWARD)
+    expect(page.get_by_text("Recognised once")).to_be_visible()
+    page.goto((tmp_path / "export.html").as_uri())
+    expect(page.locator(".leaflet-tooltip")).to_have_text(AWKWARD)
+
+
+def test_a_new_route_is_corrected_and_then_found(curator, demo_studio):
+    page, street = curator, [(3, 0), (3, 1), (2, 1)]
+    video, _ = demo_studio.drive("east.mp4", Trip(street, part=(0, 0.8)), "sunny")
+    longer, _ = demo_studio.drive("longer.mp4", Trip(street), with_track=True)
+    page.goto("/admin/routes/route/add/")
+    page.get_by_label("Name").fill("East Street")
+    page.get_by_label("Footage").set_input_files(video)
+    page.get_by_label("Track file").set_input_files(longer.with_suffix(".gpx"))
+    page.get_by_role("button", name="Save", exact=True).click()
+    row = page.get_by_role("row").filter(has_text="East Street")
+    expect(row).to_contain_text(re.compile("Failed: .*Give the offset"))
+    row.get_by_role("link").click()
+    page.get_by_label("Time offset").fill("0")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(row).to_contain_text("Ready")
+    row.get_by_role("link").click()
+    expect(page.locator(".skylines img")).to_have_count(1)
+    assert_accessible(page, "admin-route")
+
+    page.goto("/")
+    page.set_input_files("#file", demo_studio.drive("ask.mp4", Trip(street, lane_m=4, speed_m_s=12, part=(0, 0.7)))[0])
+    expect(heading(page)).to_have_text("East Street")
