@@ -1,5 +1,6 @@
 """What places and routes have in common."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -67,7 +68,7 @@ class Recording(models.Model):
 
 
 def clean_name(name: str) -> str:
-    name = " ".join(name.replace("\0", "").encode(errors="replace").decode().split())
+    name = " ".join(re.sub("[\x00-\x1f\x7f]", " ", name).encode(errors="replace").decode().split())
     if not 0 < len(name) <= NAME_LENGTH:
         raise GeoPlaceError(f"A name needs 1 to {NAME_LENGTH} characters.")
     return name

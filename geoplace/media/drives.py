@@ -13,6 +13,7 @@ from geoplace.media import files
 from geoplace.media.clocks import synchronise
 from geoplace.media.photos import Photo, open_photo
 from geoplace.media.tracks import Fix, Track, build_track, read_track
+from geoplace.media.tracks.embedded import embedded_track
 from geoplace.media.tracks.track import UNKNOWN
 from geoplace.media.video import Video, open_video
 from geoplace.parallel import parallel_map
@@ -154,7 +155,7 @@ def _joined_track(
     fixes = []
     for video, start_s in zip(videos, starts_s, strict=True):
         path = own_tracks.get(video.path.stem.lower())
-        track = read_track(path) if path else None
+        track = read_track(path) if path else embedded_track(video)
         if track is None or len(track) < 2:
             notes.append(f"{video.path.name} has no GPS track" + (", only one location tag." if track else "."))
             continue
@@ -174,7 +175,8 @@ def _photo_drive(photos: list[Photo], tracks: Sequence[Path], offset_s: float | 
     if len(tracks) > 1:
         raise GeoPlaceError(f"There are several track files ({', '.join(path.name for path in tracks)}); give one.")
     if all(photo.camera_s is not None for photo in photos):
-        photos.sort(key=lambda photo: photo.camera_s or 0)
+        by_name = {path: place for place, path in enumerate(files.natural_order(photo.path.name for photo in photos))}
+        photos.sort(key=lambda photo: (photo.camera_s or 0, by_name[photo.path.name]))
     track = read_track(tracks[0]) if tracks else _exif_track(photos)
     notes, count = list(track.notes), len(photos)
     if any(track.files):

@@ -7,8 +7,9 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
+from typing import TypeVar
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 from natsort import natsorted, ns
 
 from geoplace import limits
@@ -21,7 +22,7 @@ SUFFIXES = {
     "archive": ".zip",
 }
 KINDS = {suffix: kind for kind, suffixes in SUFFIXES.items() for suffix in suffixes.split()}
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+Name = TypeVar("Name", str, Path)
 CLUTTER = {"__macosx", "@eadir", "$recycle.bin", "system volume information"}
 
 
@@ -50,13 +51,11 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    text = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=10).best()
-    if text is None:
-        raise GeoPlaceError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(text)
+    """By its byte-order mark; else as UTF-8; else as Windows-1252, which is what Excel saves."""
+    return UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
-def natural_order(paths: Iterable[Path]) -> list[Path]:
+def natural_order(paths: Iterable[Name]) -> list[Name]:
     return natsorted(paths, alg=ns.PATH | ns.IGNORECASE)
 
 

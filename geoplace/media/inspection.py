@@ -10,6 +10,7 @@ from geoplace.media.boundaries import NoPolygonError, read_boundary
 from geoplace.media.photos import open_photo
 from geoplace.media.spelling import iso_time
 from geoplace.media.tracks import Fix, Track, build_track, read_track
+from geoplace.media.tracks.embedded import embedded_track
 from geoplace.media.tracks.track import UNKNOWN
 from geoplace.media.video import open_video
 
@@ -33,7 +34,8 @@ def inspect(path: Path) -> dict[str, Any]:
 
 
 def _video(path: Path) -> dict[str, Any]:
-    video, track = open_video(path), None
+    video = open_video(path)
+    track = embedded_track(video)
     return {
         "kind": "video",
         "width": video.width,

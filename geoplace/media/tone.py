@@ -9,14 +9,15 @@ PQ, HLG = 16, 18  # FFmpeg's numbers for the two transfer curves
 # BT.2020 primaries to BT.709, for pixels in BGR order.
 TO_BT709 = np.array([[1.1187, -0.1006, -0.0182], [-0.0083, 1.1329, -0.1246], [-0.0728, -0.5876, 1.6605]], np.float32)
 PAPER_WHITE_NITS = 203
-KNEE = 0.75
+KNEE = 0.5
 
 
 def tone_map(signal: np.ndarray, transfer: int) -> np.ndarray:
     """16-bit HDR pixels to 8-bit ones."""
     light = np.maximum(cv2.transform(_light(transfer)[signal >> 4], TO_BT709), 0)
     # Highlights above the knee are squeezed, not clipped, so that a bright sky keeps its edge.
-    light = np.where(light > KNEE, KNEE + (1 - KNEE) * np.tanh((light - KNEE) / (1 - KNEE)), light)
+    excess = np.maximum(light - KNEE, 0)
+    light += excess / (1 + excess / (1 - KNEE)) - excess
     return cv2.convertScaleAbs(cv2.pow(light, 1 / 2.4), alpha=255)
 
 

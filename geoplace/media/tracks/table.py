@@ -26,7 +26,7 @@ def read_csv(path: Path) -> Iterator[Fix]:
     rows = read_table(path, COLUMNS, required=("lat", "lon"))
     day_first = spelling.day_comes_first(map(_clock_text, rows))
     for row in rows:
-        lat, lon = row.position() if _has(row, "lat") or _has(row, "lon") else (UNKNOWN, UNKNOWN)
+        lat, lon = row.position() if _has(row, "lat") and _has(row, "lon") else (UNKNOWN, UNKNOWN)
         utc_s, video_s = _times(row, day_first)
         heading = row.parse("heading", spelling.parse_degrees, "an angle") if _has(row, "heading") else UNKNOWN
         name = row["file"].replace("\\", "/").rpartition("/")[2]
