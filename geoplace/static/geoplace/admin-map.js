@@ -44,10 +44,14 @@ async function showNeighbours() {
 
 if (start.street_plan) addStreetPlan(map, start.street_plan, { pmIgnore: true, snapIgnore: false });
 if (field) {
+  // Vertices are moved by pointer; by keyboard, the boundary is edited as GeoJSON.
+  L.Marker.mergeOptions({ keyboard: false });
   readField();
   map.pm.setGlobalOptions({ layerGroup: shapes, pathOptions: SHAPE, snapDistance: 12 });
   const unwanted = ["drawMarker", "drawCircleMarker", "drawPolyline", "drawCircle", "drawText", "rotateMode"];
   map.pm.addControls(Object.fromEntries(unwanted.map((tool) => [tool, false])));
+  for (const tool of document.querySelectorAll(".leaflet-buttons-control-button")) tool.ariaLabel = tool.closest("[title]").title;
+  for (const box of document.querySelectorAll("input[name$=DELETE]")) box.ariaLabel = "Delete this recording";
   if (shapes.getLayers().length) map.pm.enableGlobalEditMode();
   map.on("pm:create pm:cut pm:remove", () => setTimeout(writeField));
   shapes.on("pm:edit", writeField);
