@@ -12,7 +12,6 @@ from benchmarks import towns
 from benchmarks.common import ffmpeg, import_places, indexing, report, run_parts, save_plot, seconds
 from geoplace.media.boundaries import around
 from geoplace.media.photos import open_photo
-from geoplace.media.tables import read_table
 from geoplace.media.video import open_video
 from geoplace.metrics import equal_error_rate, roc
 from geoplace.parallel import parallel_map
@@ -47,8 +46,9 @@ def detect(images: list[np.ndarray]) -> Pan:
 
 
 def truth_of(suite: Path) -> dict[Path, str]:
-    rows = read_table(suite / "truth.csv", {"file": "file", "place": "place"}, ("file", "place"))
-    return {suite / "query" / row["file"]: row["place"] for row in rows}
+    from geoplace.evaluation import place_truth
+
+    return {suite / "query" / name: place for name, place in place_truth(suite).items()}
 
 
 def draw(panel: plt.Axes, label: str, scores: np.ndarray, genuine: np.ndarray, **figures: float) -> None:

@@ -1,7 +1,6 @@
 """What the benchmarks share: arguments, a throwaway installation, timing and plots."""
 
 import argparse
-import os
 import subprocess
 import tempfile
 import time
@@ -12,7 +11,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 
-from geoplace.startup import installation
+from geoplace.startup import throwaway_installation
 
 PLOTS = Path(__file__).parent.parent / "docs" / "plots"
 
@@ -29,10 +28,7 @@ def run_parts(description: str | None, parts: Sequence[Callable[[argparse.Namesp
         arguments.work = (arguments.work or Path(scratch)) / f"seed-{arguments.seed}"
         arguments.work.mkdir(parents=True, exist_ok=True)
         arguments.data = arguments.data.resolve()
-        for name in ("DATABASE_URL", "REDIS_URL"):
-            os.environ.pop(name, None)
-        os.environ["GEOPLACE_HOME"] = f"{scratch}/home"
-        with installation():
+        with throwaway_installation():
             for name in arguments.only:
                 print(f"\n## {name}", flush=True)
                 empty_catalogue()

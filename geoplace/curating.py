@@ -17,7 +17,6 @@ MAP_STYLES = (
     "vendor/leaflet/leaflet.css",
     "vendor/geoman/leaflet-geoman.css",
     "geoplace/map.css",
-    "geoplace/admin.css",
 )
 
 

@@ -126,6 +126,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "/static/geoplace/icon.svg",
 }
 
+DESCRIPTOR = env.str("GEOPLACE_DESCRIPTOR", "")
 KEEP_DAYS = env.int("GEOPLACE_KEEP_DAYS", 7)
 MOST_QUERY_BYTES = env.int("GEOPLACE_QUERY_MB", 4096) * 2**20
 DATA_UPLOAD_MAX_NUMBER_FILES = 500  # each is an open file; more go in a ZIP

@@ -1,6 +1,7 @@
 """Bring up what a command needs: the servers, Django, and an up-to-date schema."""
 
 import os
+import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +33,17 @@ def installation(*, with_redis: bool = False) -> Iterator[None]:
             raise GeoPlaceError(f"The database failed: {error}") from error
         finally:
             connections.close_all()
+
+
+@contextmanager
+def throwaway_installation() -> Iterator[None]:
+    """An empty home on embedded servers, whatever the environment names. Enter it before Django is loaded."""
+    with tempfile.TemporaryDirectory(prefix="geoplace-") as home:
+        for name in ("DATABASE_URL", "REDIS_URL", "GEOPLACE_S3_BUCKET"):
+            os.environ.pop(name, None)
+        os.environ["GEOPLACE_HOME"] = home
+        with installation():
+            yield
 
 
 def _migrate() -> None:

@@ -10,7 +10,6 @@ from django.db import transaction
 from geoplace import catalogue, geo
 from geoplace.database import Lock, locked
 from geoplace.errors import GeoPlaceError
-from geoplace.jobs import runner
 from geoplace.media import EQUIRECTANGULAR, files
 from geoplace.media.drives import Drive, read_drive
 from geoplace.parallel import batched, parallel_map
@@ -51,7 +50,7 @@ def build_route(route_id: int, progress: Progress) -> None:
                 length_m=float(geo.steps_m(xyz)[np.diff(piece) == 0].sum()),
                 directions="both" if builder.spherical else next(iter(builder.sequences)).name,
                 notes="\n".join(notes),
-                job=runner.submit(indexing.publish, 0),
+                job=indexing.submit_publish(),
             )
 
 

@@ -11,7 +11,7 @@ from geoplace.media.video import Frame, Video
 from geoplace.parallel import parallel_map
 from geoplace.progress import Progress
 from geoplace.vision.backbone import Description, describe
-from routes import indexing, retrieval
+from routes import encoders, retrieval
 from routes.localization.alignment import Costs, Journey, Moment, align
 from routes.localization.scoring import score_moments
 from routes.localization.verification import verify
@@ -26,7 +26,11 @@ SILHOUETTE_LEVEL = 20  # of 255: the median of a frame whose street is black
 class Sample(NamedTuple):
     time_s: float
     description: Description
-    is_dark: bool
+    picture: np.ndarray
+
+    @property
+    def is_dark(self) -> bool:
+        return bool(np.median(self.picture[::8, ::8]) < SILHOUETTE_LEVEL)
 
 
 def journeys(video: Video, progress: Progress) -> tuple[list[tuple[Journey, float]], bool]:
@@ -46,7 +50,7 @@ def _samples(video: Video, progress: Progress) -> Iterator[Sample]:
 
     def sample(frame: Frame) -> Sample:
         picture = view.picture(frame.image)
-        return Sample(frame.time_s, describe(picture, PATCHES), bool(np.median(picture[::8, ::8]) < SILHOUETTE_LEVEL))
+        return Sample(frame.time_s, describe(picture, PATCHES), picture)
 
     for described in parallel_map(sample, video.sample(interval_s, source_px(spherical))):
         progress("Comparing frames with the routes", described.time_s / video.duration_s)
@@ -66,14 +70,14 @@ def _stretches(samples: Iterator[Sample]) -> Iterator[list[Sample]]:
 
 
 def moments_of(stretch: list[Sample]) -> list[Moment]:
-    times_s, descriptions, _ = zip(*stretch, strict=True)
     with database.snapshot():
-        if (live := indexing.live_vocabulary()) is None:
+        if (encoder := encoders.live_encoder()) is None:
             return []
-        vocabulary_id, vlad = live
-        vectors = vlad.encode([np.concatenate([each.meaning, each.detail], axis=-1) for each in descriptions])
-        references, reference_vectors = retrieval.candidates(vocabulary_id, vectors)
+        vectors = encoder.fitted.encode(
+            list(parallel_map(lambda each: encoder.raw(each.picture, each.description), stretch))
+        )
+        references, reference_vectors = retrieval.candidates(encoder.vocabulary_id, vectors)
         if not len(references):
             return []
-        details = [each.detail for each in descriptions]
+        times_s, details = [each.time_s for each in stretch], [each.description.detail for each in stretch]
         return score_moments(times_s, details, vectors @ reference_vectors.T, references, retrieval.details)

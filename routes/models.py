@@ -87,6 +87,7 @@ class Vocabulary(models.Model):
     """The words and whitening fitted to the catalogue. A refit is a new row, which goes live when it is complete."""
 
     live = models.BooleanField(default=False)
+    descriptor = models.CharField(max_length=64, blank=True, help_text="The SHA-256 of the operator's graph, if any.")
     fitted_frames = models.PositiveIntegerField()
     arrays = models.BinaryField()
     created = models.DateTimeField(auto_now_add=True)

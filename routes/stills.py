@@ -25,7 +25,7 @@ LEAST_CONFIDENCE = 0.75
 
 def locate_still(path: Path) -> dict[str, Any] | None:
     image = open_photo(path).image(FRAME_PX)
-    sample = by_appearance.Sample(0.0, describe(image, PATCHES, alone=True), is_dark=False)
+    sample = by_appearance.Sample(0.0, describe(image, PATCHES, alone=True), image)
     with database.snapshot():
         for moment in by_appearance.moments_of([sample]):
             best = int(moment.evidence[:, PATCH_SCORE].argmax())

@@ -32,6 +32,13 @@ def test_the_graph_agrees_with_transformers(pictures):
     assert (unit(tokens) * unit(expected)).sum(axis=1).mean() > 0.98
 
 
+def test_the_graph_for_a_gpu_agrees_with_the_8_bit_one(pictures, monkeypatch):
+    quantised = backbone.describe(pictures[0], 250)
+    full = backbone.open_session(dinov2.model_files(quantised=False)[0], 1, use_gpu=True)
+    monkeypatch.setattr(backbone, "_session", lambda threads: full)
+    assert 0.98 < backbone.describe(pictures[0], 250).whole @ quantised.whole < 0.99999
+
+
 def test_patches_know_a_building_at_dusk(pictures):
     query, *references = (backbone.describe(picture, 250).detail for picture in pictures)
     same_at_dusk, other_by_day = match_patches(query, references).scores

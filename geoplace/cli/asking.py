@@ -1,5 +1,6 @@
 """Commands that answer a question about a file."""
 
+import json
 from pathlib import Path
 
 import click
@@ -92,3 +93,24 @@ def inspect(files: tuple[str, ...], as_json: bool) -> None:
         return [*lines, f"{gps['fixes']} GPS fixes", *ends]
 
     answer_each(files, as_json, lambda path: {"status": "ok"} | inspection.inspect(path), describe)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@json_option
+@click.option("--method", type=click.Choice(["auto", "thi", "boosted"]), default="auto")
+@click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Default: evaluation.png here.")
+def evaluate(folder: Path, as_json: bool, method: str, plot: Path | None) -> None:
+    """Measure accuracy on your own footage, in a catalogue of its own."""
+    from geoplace.startup import throwaway_installation
+
+    if plot is None and Path("evaluation.png").exists():
+        raise click.UsageError("evaluation.png is here already. Name the plot with --plot.")
+    plot = plot or Path("evaluation.png")
+    with throwaway_installation(), progress_bar() as progress:
+        from geoplace import evaluation
+
+        result = evaluation.evaluate(folder, method, progress)
+    lines = (f"{name:15}{value}" for name, value in result.figures.items())
+    click.echo(json.dumps(result.figures) if as_json else "\n".join([*lines, f"{'plot':15}{plot}"]))
+    evaluation.plot(result, folder.resolve().name.replace("$", r"\$"), plot)

@@ -64,6 +64,10 @@ def child(role: str, argument: str) -> None:
             from geoplace.queries import answering
 
             answering.warm_up()
+        if argument == "indexing":
+            from routes.indexing import reindex_if_due
+
+            reindex_if_due()
         work(argument)
 
 

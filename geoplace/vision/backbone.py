@@ -17,6 +17,7 @@ from geoplace.vision.dinov2 import PATCH_PX, WIDTH
 
 PIXEL_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 PIXEL_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
+GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider")
 PATCH_BYTES = WIDTH // 8
 
 _loading = threading.Lock()
@@ -59,18 +60,28 @@ def patch_grid(image: np.ndarray, patches: int) -> tuple[int, int]:
     return rows, round(patches / rows)
 
 
-def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+def open_session(graph: Path, threads: int, *, use_gpu: bool) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # Without VNNI instructions, 8-bit products overflow unless the runtime takes this slower path.
     options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph, options, providers=[*gpu_providers() * use_gpu, "CPUExecutionProvider"])
+
+
+def gpu_providers() -> list[str]:
+    """Empty unless a GPU build of ONNX Runtime is installed."""
+    return [name for name in onnxruntime.get_available_providers() if name in GPU_PROVIDERS]
 
 
 @cache
 def _session(threads: int) -> onnxruntime.InferenceSession:
-    return open_session(dinov2.model_files()[0], threads)
+    if gpu_providers():
+        # The 8-bit operators run only on a CPU.
+        session = open_session(dinov2.model_files(quantised=False)[0], threads, use_gpu=True)
+        if session.get_providers()[0] in GPU_PROVIDERS:
+            return session
+    return open_session(dinov2.model_files()[0], threads, use_gpu=False)
 
 
 @lru_cache(maxsize=16)

@@ -24,15 +24,15 @@ RUNTIME_OPS = "com.microsoft"
 logger = logging.getLogger(__name__)
 
 
-def model_files() -> tuple[Path, Path]:
+def model_files(*, quantised: bool = True) -> tuple[Path, Path]:
     """The graph and its position embeddings, downloaded and built on first use."""
     stem = folders.cache() / f"dinov2-small-{REVISION[:8]}-{GRAPH_VERSION}"
-    graph, positions = stem.with_suffix(".onnx"), stem.with_suffix(".positions")
+    graph, positions = stem.with_suffix(".onnx" if quantised else ".float.onnx"), stem.with_suffix(".positions")
     with FileLock(stem.with_suffix(".lock")):
         if not graph.exists():
             weights = download_weights()
             folders.write_whole(positions, position_embeddings(weights).tobytes())
-            folders.write_whole(graph, GraphBuilder(weights).build())
+            folders.write_whole(graph, GraphBuilder(weights, quantised).build())
     return graph, positions
 
 
@@ -58,11 +58,12 @@ def position_embeddings(weights: dict[str, np.ndarray]) -> np.ndarray:
 class GraphBuilder:
     """Writes the transformer with ONNX Runtime's fused operators, for any number of patches."""
 
-    def __init__(self, weights: dict[str, np.ndarray]) -> None:
+    def __init__(self, weights: dict[str, np.ndarray], quantised: bool) -> None:
         import onnx
 
         self.onnx = onnx
         self.weights = weights
+        self.quantised = quantised
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
@@ -111,6 +112,8 @@ class GraphBuilder:
         return self.node("Add", tokens, self.linear(branch, matrix * scale[:, None], bias * scale))
 
     def linear(self, tokens: str, matrix: np.ndarray, bias: np.ndarray) -> str:
+        if not self.quantised:
+            return self.node("Add", self.node("MatMul", tokens, matrix.T), bias)
         scale = np.abs(matrix).max(axis=1) / 127 + 1e-12
         quantised = np.round(matrix.T / scale).astype(np.int8)
         return self.node("DynamicQuantizeMatMul", tokens, quantised, scale, "", bias, domain=RUNTIME_OPS)

@@ -38,7 +38,7 @@ def fit_vlad(frames: Sequence[np.ndarray], seed: int = 0) -> Vlad:
     sample = _unpacked(codes[random.permutation(len(codes))[:PATCH_SAMPLE]])
     patch_mean = sample.mean(axis=0)
     sample -= patch_mean
-    patch_whitening = _whitening(sample, PATCH_DIMENSIONS)
+    patch_whitening = whitening(sample, PATCH_DIMENSIONS)
     kmeans = faiss.Kmeans(
         PATCH_DIMENSIONS, WORDS, niter=15, seed=seed, min_points_per_centroid=1, max_points_per_centroid=PATCH_SAMPLE
     )
@@ -50,7 +50,7 @@ def fit_vlad(frames: Sequence[np.ndarray], seed: int = 0) -> Vlad:
         row[:] = _residuals(unit((_unpacked(frame) - patch_mean) @ patch_whitening), words)
     mean = residuals.mean(axis=0)
     residuals -= mean
-    return Vlad(patch_mean, patch_whitening, words, mean, _whitening(residuals, DIMENSIONS))
+    return Vlad(patch_mean, patch_whitening, words, mean, whitening(residuals, DIMENSIONS))
 
 
 def _unpacked(codes: np.ndarray) -> np.ndarray:
@@ -62,7 +62,7 @@ def _residuals(patches: np.ndarray, words: np.ndarray) -> np.ndarray:
     return unit(unit(members.T @ patches - members.sum(axis=0)[:, None] * words).ravel())
 
 
-def _whitening(centred: np.ndarray, dimensions: int) -> np.ndarray:
+def whitening(centred: np.ndarray, dimensions: int) -> np.ndarray:
     """PCA whitening. A sample too small for all the dimensions leaves the rest zero."""
     few_rows = len(centred) < centred.shape[1]
     scatter = centred @ centred.T if few_rows else centred.T @ centred

@@ -51,6 +51,12 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("live", models.BooleanField(default=False)),
+                (
+                    "descriptor",
+                    models.CharField(
+                        blank=True, help_text="The SHA-256 of the operator's graph, if any.", max_length=64
+                    ),
+                ),
                 ("fitted_frames", models.PositiveIntegerField()),
                 ("arrays", models.BinaryField()),
                 ("created", models.DateTimeField(auto_now_add=True)),
