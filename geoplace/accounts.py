@@ -15,7 +15,8 @@ USERNAME = "curator"
 def create_curators_group(**signal: Any) -> None:
     """A `post_migrate` receiver."""
     catalogue = Q(
-        content_type__app_label__in=["places", "routes"], content_type__model__in=["place", "route", "recording"]
+        content_type__app_label__in=["places", "routes", "privacy"],
+        content_type__model__in=["place", "route", "recording", "nogoarea"],
     )
     queries = Q(content_type__app_label="queries", codename__in=["view_query", "delete_query"])
     Group.objects.get_or_create(name="Curators")[0].permissions.add(*Permission.objects.filter(catalogue | queries))

@@ -27,7 +27,9 @@ class Pages(GeoJsonPagination):
 
 
 class EntrySerializer(GeoFeatureModelSerializer):
-    status = serializers.CharField(read_only=True, help_text="ready, queued, running, failed or empty.")
+    status = serializers.CharField(
+        read_only=True, help_text="ready, queued, running, failed, or hidden (no footage, or in a no-go area)."
+    )
     error = serializers.CharField(source="job.error", read_only=True, allow_null=True)
 
     FIELDS = ("id", "name", "description", "generated", "searchable", "status", "error", "notes", "picture")
@@ -54,7 +56,7 @@ class EntryViewSet(mixins.UpdateModelMixin, mixins.DestroyModelMixin, viewsets.R
 
     permission_classes = (permissions.DjangoModelPermissionsOrAnonReadOnly,)
     pagination_class = Pages
-    http_method_names = ("get", "post", "patch", "delete", "head", "options")  # type: ignore[assignment]
+    http_method_names = ("get", "post", "patch", "delete", "head", "options")
     lookup_value_regex = "[0-9]{1,18}"
     shape: str
 

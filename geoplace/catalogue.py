@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+import shapely
+from django.contrib.gis.geos import GEOSGeometry, MultiPolygon
 from django.db import models
 
 from geoplace import storage
@@ -34,7 +36,7 @@ class Entry(models.Model):
     def status(self) -> str:
         if self.job and self.job.status in (*Job.UNFINISHED, Job.Status.FAILED):
             return self.job.status
-        return "ready" if self.searchable else "empty"
+        return "ready" if self.searchable else "hidden"
 
     def summary(self) -> str:
         """What the index holds of it, in a few words."""
@@ -42,8 +44,7 @@ class Entry(models.Model):
 
     def discard_unindexed(self) -> None:
         """Undo an addition that failed."""
-        if not self.searchable:
-            self.delete()
+        raise NotImplementedError
 
     def update(self, **values: Any) -> None:
         """Write these columns alone: a curator may be editing the others, or have deleted the row."""
@@ -72,6 +73,10 @@ def clean_name(name: str) -> str:
     if not 0 < len(name) <= NAME_LENGTH:
         raise GeoPlaceError(f"A name needs 1 to {NAME_LENGTH} characters.")
     return name
+
+
+def to_geos(boundary: shapely.MultiPolygon) -> MultiPolygon:
+    return MultiPolygon([GEOSGeometry(memoryview(part.wkb)) for part in boundary.geoms], srid=4326)
 
 
 def storing(recordings: Sequence[tuple[Recording, Path]]) -> AbstractContextManager[None]:

@@ -77,7 +77,9 @@ class EntryAdmin(admin.ModelAdmin[Any]):
 
     @admin.display(ordering="job__status")
     def status(self, entry: catalogue.Entry) -> str:
-        return status_of(entry.job, str(entry.pk), "Ready" if entry.searchable else "Nothing indexed yet")
+        return status_of(
+            entry.job, str(entry.pk), "Ready" if entry.searchable else "Hidden: no footage, or in a no-go area"
+        )
 
     @admin.action(description="Rebuild from the originals", permissions=["change"])
     def rebuild(self, request: HttpRequest, entries: QuerySet[Any]) -> None:

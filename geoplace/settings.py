@@ -29,6 +29,20 @@ GEOS_LIBRARY_PATH = bundled_library(shapely, "libgeos_c")
 SECRET_KEY = env.str("GEOPLACE_SECRET_KEY", "") or folders.secret("secret-key", 48)
 DEBUG = env.bool("GEOPLACE_DEBUG", False)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("GEOPLACE_HOSTS", default=[])]
+REQUIRE_LOGIN = env.bool("GEOPLACE_REQUIRE_LOGIN", False)
+LOGIN_URL, LOGIN_REDIRECT_URL = "login", "map"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"} for name in ("MinimumLength", "CommonPassword")
+]
+
+HTTPS = env.bool("GEOPLACE_HTTPS", False)
+PROXIES = env.int("GEOPLACE_PROXIES", int(HTTPS))
+if HTTPS:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^health/$"]
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "django.contrib.admin",
@@ -46,6 +60,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "geoplace.jobs",
+    "geoplace.privacy",
     "places",
     "routes",
     "geoplace.queries",
@@ -55,8 +70,9 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "geoplace.web.guards.Guards",
+    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -96,6 +112,16 @@ RQ_SHOW_ADMIN_LINK = False
 
 # No address serves this folder: originals and uploads are private.
 MEDIA_ROOT = folders.home() / "files"
+STORAGES: dict[str, dict] = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+if bucket := env.str("GEOPLACE_S3_BUCKET", ""):
+    endpoint = env.str("GEOPLACE_S3_ENDPOINT", "") or None
+    STORAGES["default"] = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {"bucket_name": bucket, "endpoint_url": endpoint, "max_memory_size": 2**24},
+    }
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [PACKAGE / "static"]
 WHITENOISE_USE_FINDERS = True  # so that an installed wheel needs no `collectstatic`
@@ -129,6 +155,10 @@ SPECTACULAR_SETTINGS = {
 DESCRIPTOR = env.str("GEOPLACE_DESCRIPTOR", "")
 KEEP_DAYS = env.int("GEOPLACE_KEEP_DAYS", 7)
 MOST_QUERY_BYTES = env.int("GEOPLACE_QUERY_MB", 4096) * 2**20
+MOST_CURATOR_BYTES = env.int("GEOPLACE_CURATOR_MB", 65536) * 2**20
+QUEUE_LENGTH = env.int("GEOPLACE_QUEUE_LENGTH", 200)
+QUERIES_PER_HOUR = env.int("GEOPLACE_QUERIES_PER_HOUR", 300)
+REQUESTS_PER_MINUTE = env.int("GEOPLACE_REQUESTS_PER_MINUTE", 3000)
 DATA_UPLOAD_MAX_NUMBER_FILES = 500  # each is an open file; more go in a ZIP
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 2**20  # a drawn boundary is a form field
 

@@ -27,7 +27,7 @@ def installation(*, with_redis: bool = False) -> Iterator[None]:
         from django.db import OperationalError, connections
 
         try:
-            _migrate()
+            migrate()
             yield
         except OperationalError as error:
             raise GeoPlaceError(f"The database failed: {error}") from error
@@ -46,7 +46,7 @@ def throwaway_installation() -> Iterator[None]:
             yield
 
 
-def _migrate() -> None:
+def migrate() -> None:
     from django.core.management import call_command
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor

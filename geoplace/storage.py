@@ -1,17 +1,18 @@
 """Users' files in Django's storage, which may be a folder or S3. Their names are data, never paths."""
 
 import hashlib
+import posixpath
 import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.core.files import File
-from django.core.files.storage import FileSystemStorage
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import models, transaction
 from django.db.models.fields.files import FieldFile
 
@@ -41,8 +42,10 @@ def storing(files: Iterable[tuple[FieldFile, Path]]) -> Iterator[None]:
     try:
         for field, path in files:
             with path.open("rb") as file:
-                field.save("file", File(file), save=False)
-            stored.append(field)
+                # Named first, so that the part written to a full disk is removed too.
+                field.name = random_name(field.instance, path.name)
+                stored.append(field)
+                field.storage.save(field.name, File(file))
         with transaction.atomic():
             yield
     except BaseException:
@@ -82,6 +85,14 @@ def received(uploads: list[Any]) -> Iterator[list[Path]]:
                 path.write_bytes(b"".join(upload.chunks()))
             paths.append(path)
         yield paths
+
+
+def stored_names(folder: str) -> Iterator[str]:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        yield from (posixpath.join(folder, name) for name in files)
+        for name in folders:
+            yield from stored_names(posixpath.join(folder, name))
 
 
 def delete_files(instance: models.Model, **signal: Any) -> None:

@@ -1,4 +1,5 @@
 from django.contrib import admin
+from django.contrib.auth.views import LoginView
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
@@ -10,6 +11,8 @@ from routes.api import RouteViewSet
 
 admin.site.site_header = admin.site.site_title = "GeoPlace"
 admin.site.index_title = "Curate"
+
+SIGN_IN = {"site_header": "GeoPlace", "site_title": "GeoPlace", "title": "Sign in"}
 
 api = SimpleRouter()
 api.register("places", PlaceViewSet)
@@ -28,5 +31,7 @@ urlpatterns = [
     path("api/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
     path("api/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/", include(api.urls)),
+    path("health/", views.health_page),
+    path("login/", LoginView.as_view(template_name="admin/login.html", extra_context=SIGN_IN), name="login"),
     path("admin/", admin.site.urls),
 ]

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from geoplace import geo, storage
 from geoplace.api import EntrySerializer, EntryViewSet
-from geoplace.catalogue import NAME_LENGTH
+from geoplace.catalogue import NAME_LENGTH, to_geos
 from geoplace.media import boundaries
 from places import catalogue
 from places.models import Place, View
@@ -19,7 +19,7 @@ from places.models import Place, View
 
 class BoundaryField(serializers.JSONField):
     def to_internal_value(self, data: Any) -> Any:
-        return catalogue.to_geos(boundaries.parse_geojson(super().to_internal_value(data)))
+        return to_geos(boundaries.parse_geojson(super().to_internal_value(data)))
 
 
 class PlaceSerializer(EntrySerializer):

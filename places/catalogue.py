@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import shapely
-from django.contrib.gis.geos import GEOSGeometry, MultiPolygon
 
 from geoplace import catalogue, geo, storage
+from geoplace.catalogue import to_geos
 from geoplace.errors import GeoPlaceError
 from geoplace.jobs import runner
 from geoplace.media import boundaries, files
@@ -31,10 +31,6 @@ class NewPlace:
     media: Sequence[Path]
     description: str = ""
     generated: bool = False
-
-
-def to_geos(boundary: shapely.MultiPolygon) -> MultiPolygon:
-    return MultiPolygon([GEOSGeometry(memoryview(part.wkb)) for part in boundary.geoms], srid=4326)
 
 
 def add_place(new: NewPlace) -> tuple[Place, int]:

@@ -43,7 +43,8 @@ def index_place(place_id: int, progress: Progress) -> None:
             _index_recording(recording)
         affected = training.affected_by(place, [recording.pk for recording in waiting])
         with transaction.atomic():
-            place.update(searchable=place.views.exists(), job=runner.submit(training.train_place, place.pk))
+            place.update(job=runner.submit(training.train_place, place.pk))
+            Place.refresh_searchable(place.pk)
             for other in affected:
                 runner.submit(training.train_place, other)
 

@@ -7,6 +7,7 @@ from django.db.models.signals import post_delete
 from pgvector.django import HalfVectorField, HnswIndex
 
 from geoplace import catalogue, database, storage
+from geoplace.privacy.models import NoGoArea, areas_changed
 from geoplace.vision.dinov2 import WIDTH
 from places.recognition.boosting import SIGNATURE_DIMENSIONS
 
@@ -28,6 +29,15 @@ class Place(catalogue.Entry):
 
     def update(self, **values: Any) -> None:
         super().update(**values, **({"centre": values["boundary"].point_on_surface} if "boundary" in values else {}))
+        if "boundary" in values:
+            self.refresh_searchable(self.pk)
+
+    @staticmethod
+    def refresh_searchable(pk: int | None = None, **signal: Any) -> None:
+        """A place answers once it has views, unless it touches a no-go area. With no `pk`, every place is looked at."""
+        places = Place.objects.filter(pk=pk) if pk else Place.objects.all()
+        has_views = models.Exists(View.objects.filter(place=models.OuterRef("pk")))
+        places.update(searchable=has_views & ~NoGoArea.covering("boundary"))
 
     @staticmethod
     def nearest(lat: float, lon: float, count: int) -> list[tuple[int, float]]:
@@ -43,7 +53,8 @@ class Place(catalogue.Entry):
 
     def discard_unindexed(self) -> None:
         self.recordings.filter(views=None).delete()
-        super().discard_unindexed()
+        if not self.recordings.exists():
+            self.delete()
 
 
 class Recording(catalogue.Recording):
@@ -102,4 +113,5 @@ class Classifier(models.Model):
         return f"classifier of place {self.pk}"
 
 
+areas_changed.connect(Place.refresh_searchable)
 post_delete.connect(storage.delete_files, Recording)

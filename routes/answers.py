@@ -10,11 +10,14 @@ from geoplace import geo
 from geoplace.media.video import Video
 from places.passing import places_passed
 from routes import models
+from routes.concealing import conceal
 from routes.localization import track
 from routes.localization.alignment import Journey
 
 
-def route_answer(video: Video, verified: Sequence[tuple[Journey, float]], method: str, *notes: str) -> dict[str, Any]:
+def route_answer(
+    video: Video, verified: Sequence[tuple[Journey, float]], method: str, *notes: str, **extras: Any
+) -> dict[str, Any]:
     used = {int(sequence) for journey, _ in verified for sequence in journey.references.sequence}
     sequences = models.Sequence.objects.select_related("route").only("view", "route__name").in_bulk(used)
     samples, segments, distance_m = [], [], 0.0
@@ -41,7 +44,7 @@ def route_answer(video: Video, verified: Sequence[tuple[Journey, float]], method
                     "confidence": round(confidence, 3),
                 }
             )
-    return {
+    answer = {
         "status": "found" if segments else "not_found",
         "duration_s": round(video.duration_s, 2),
         "distance_m": round(distance_m),
@@ -51,3 +54,4 @@ def route_answer(video: Video, verified: Sequence[tuple[Journey, float]], method
         "evidence": method,
         "notes": [*video.notes, *notes],
     }
+    return conceal(answer | extras)

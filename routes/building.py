@@ -46,7 +46,9 @@ def build_route(route_id: int, progress: Progress) -> None:
             route.sequences.filter(state=Sequence.State.BUILT).delete()
             unfinished.update(state=Sequence.State.BUILT)
             route.update(
-                line=MultiLineString([LineString(part) for part in geo.lines(*geo.to_lat_lon(xyz), piece)], srid=4326),
+                driven_line=MultiLineString(
+                    [LineString(part) for part in geo.lines(*geo.to_lat_lon(xyz), piece)], srid=4326
+                ),
                 length_m=float(geo.steps_m(xyz)[np.diff(piece) == 0].sum()),
                 directions="both" if builder.spherical else next(iter(builder.sequences)).name,
                 notes="\n".join(notes),

@@ -63,7 +63,7 @@ def publish(_: int, progress: Progress) -> None:
             skyline_index.switch(*words)
             Sequence.objects.filter(route__in=built.values(), state=Sequence.State.LIVE).delete()
             Sequence.objects.filter(pk__in=built).update(state=Sequence.State.LIVE)
-            Route.objects.filter(sequences__in=built).update(searchable=True)
+            Route.refresh_searchable(list(built.values()))
             Vocabulary.objects.exclude(pk=vocabulary.pk).delete()
             Vocabulary.objects.filter(pk=vocabulary.pk).update(live=True)
 

@@ -30,4 +30,4 @@ def locate(path: Path, progress: Progress = silent, *, method: str = "auto", pic
     progress("Matching the skyline", 1)
     verified = by_skyline.journeys(image)
     shown = {"skylines": by_skyline.side_by_side(image, verified)} if pictures and verified else {}
-    return answers.route_answer(video, verified, "thi") | shown
+    return answers.route_answer(video, verified, "thi", **shown)

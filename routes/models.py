@@ -1,15 +1,20 @@
+from typing import Any
+
 from django.contrib.gis.db import models
 from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import connection
 from django.db.models.signals import post_delete
 from pgvector.django import HalfVectorField, HnswIndex
 
 from geoplace import catalogue, storage
 from geoplace.media import EQUIRECTANGULAR, PERSPECTIVE
+from geoplace.privacy.models import areas_changed
 from geoplace.vision.vlad import DIMENSIONS
 
 
 class Route(catalogue.Entry):
-    line = models.MultiLineStringField(null=True, editable=False)
+    driven_line = models.MultiLineStringField(null=True, editable=False, spatial_index=False)
+    line = models.MultiLineStringField(null=True, editable=False, help_text="What may be shown: without no-go areas.")
     length_m = models.FloatField(default=0, editable=False)
     directions = models.CharField(
         max_length=10,
@@ -38,6 +43,25 @@ class Route(catalogue.Entry):
         help_text="For 360° footage: how far right of the picture's centre the direction of travel lies.",
     )
     rear_facing = models.BooleanField(default=False, help_text="An ordinary camera that looked backwards.")
+
+    @staticmethod
+    def refresh_searchable(pks: list[int] | None = None, **signal: Any) -> None:
+        """Cut the no-go areas out of these routes' lines, or out of all. What remains answers, if it is indexed."""
+        with connection.cursor() as cursor:
+            cursor.execute(
+                """UPDATE routes_route AS route SET (line, searchable) = (
+                    SELECT CASE WHEN NOT ST_IsEmpty(shown) THEN shown END, coalesce(NOT ST_IsEmpty(shown), false)
+                        AND EXISTS (SELECT FROM routes_sequence WHERE route_id = route.id AND state = 'live')
+                    FROM (SELECT coalesce(ST_Multi(ST_CollectionExtract(
+                            ST_Difference(route.driven_line, ST_Union(boundary)), 2)), route.driven_line) AS shown
+                        FROM privacy_nogoarea WHERE ST_Intersects(boundary, route.driven_line)) AS cut
+                ) WHERE %(pks)s::bigint[] IS NULL OR id = ANY(%(pks)s::bigint[])""",
+                {"pks": pks},
+            )
+
+    def discard_unindexed(self) -> None:
+        if not self.sequences.filter(state=Sequence.State.LIVE).exists():
+            self.delete()
 
     def summary(self) -> str:
         frames = Frame.objects.filter(sequence__route=self, sequence__state=Sequence.State.LIVE)
@@ -134,4 +158,5 @@ class SkylineVocabulary(models.Model):
         return f"skyline vocabulary {self.pk}"
 
 
+areas_changed.connect(Route.refresh_searchable)
 post_delete.connect(storage.delete_files, Recording)

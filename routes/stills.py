@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from django.contrib.gis.geos import Point
 from scipy.special import expit
 
 from geoplace import database, geo
 from geoplace.media.photos import open_photo
+from geoplace.privacy.models import NoGoArea
 from geoplace.vision import sift
 from geoplace.vision.backbone import describe
 from geoplace.vision.images import from_bytes
@@ -41,6 +43,8 @@ def locate_still(path: Path) -> dict[str, Any] | None:
                 return None
             sequence = Sequence.objects.select_related("route").get(pk=spot.sequence[0])
             lat, lon = np.round(geo.to_lat_lon(spot.xyz[0]), 7).tolist()
+            if NoGoArea.objects.filter(boundary__intersects=Point(lon, lat, srid=4326)).exists():
+                return None
             where = {"lat": lat, "lon": lon, "sequence": sequence.pk, "along_m": round(spot.along_m[0])}
             return where | {
                 "route": sequence.route.name,

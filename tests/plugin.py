@@ -20,6 +20,7 @@ def pytest_load_initial_conftests(early_config):
     stack = ExitStack()
     early_config.add_cleanup(stack.close)
     os.environ["GEOPLACE_HOME"] = stack.enter_context(tempfile.TemporaryDirectory(prefix="geoplace-tests-"))
+    os.environ["GEOPLACE_QUERIES_PER_HOUR"] = "0"
     os.environ["DJANGO_SETTINGS_MODULE"] = "geoplace.settings"
 
     from geoplace.services import embedded

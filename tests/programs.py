@@ -53,10 +53,10 @@ class Home:
         return found
 
     @contextmanager
-    def serving(self, command="serve", **settings):
+    def serving(self, command="serve", *options, **settings):
         environment = self.environment(**settings)
         with subprocess.Popen(
-            [*COMMAND, command, "--port", "0"], env=environment, stdout=subprocess.PIPE, text=True
+            [*COMMAND, command, "--port", "0", *options], env=environment, stdout=subprocess.PIPE, text=True
         ) as process:
             try:
                 address = re.search(r"http://\S+", process.stdout.readline())[0]

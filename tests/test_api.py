@@ -9,12 +9,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from rest_framework.test import APIClient
 
 from geoplace.accounts import api_token
+from geoplace.catalogue import to_geos
 from geoplace.jobs import runner
 from geoplace.jobs.models import Job
 from geoplace.media.boundaries import around
 from geoplace.queries.models import Query
 from geoplace.town.footage import Trip
-from places.catalogue import to_geos
 from places.models import Place, Recording
 from routes.models import Route
 from tests.conftest import PLACES
@@ -116,7 +116,13 @@ def test_a_new_name_or_boundary_retrains_nothing_and_a_new_offset_rebuilds(curat
 
 
 def test_the_curators_group_curates_and_no_more(curator):
-    for allowed in ("places/place", "routes/route", "queries/query", f"routes/route/{Route.objects.first().pk}/delete"):
+    for allowed in (
+        "places/place",
+        "routes/route",
+        "queries/query",
+        "privacy/nogoarea/add",
+        f"routes/route/{Route.objects.first().pk}/delete",
+    ):
         assert curator.get(f"/admin/{allowed}/").status_code == 200
     for refused in ("auth/user", "auth/group", "authtoken/tokenproxy"):
         assert curator.get(f"/admin/{refused}/").status_code == 403

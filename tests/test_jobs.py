@@ -64,7 +64,7 @@ def test_a_job_reaches_redis_only_on_commit(queue, django_capture_on_commit_call
     with django_capture_on_commit_callbacks(execute=True):
         job = runner.submit(succeed, 5)
         assert queue.count == 0
-    assert [carrier.args for carrier in queue.jobs] == [(job.pk,)]
+    assert [carrier.args[0] for carrier in queue.jobs] == [job.pk]
 
 
 def test_recovery_requeues_a_job_only_once_its_worker_is_gone(queue):

@@ -3,11 +3,12 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
+from geoplace.catalogue import to_geos
 from geoplace.jobs import runner
 from geoplace.media.boundaries import around
 from geoplace.town.layout import to_lon_lat
 from geoplace.town.render import Lens, Scene
-from places.catalogue import NewPlace, add_place, to_geos
+from places.catalogue import NewPlace, add_place
 from places.models import Classifier, Place, View
 from places.recognizing import recognize
 from routes.locating import locate

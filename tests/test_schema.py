@@ -10,7 +10,7 @@ from tests.programs import Home
 def test_the_api_gives_no_server_error(tmp_path, studio):
     home = Home(tmp_path / "home")
     home.run("add-place", "Hall", studio.photo(0), "--at", "36,-20")
-    with home.serving(GEOPLACE_REQUESTS_PER_MINUTE="0", GEOPLACE_QUERIES_PER_HOUR="0") as server:
+    with home.serving(GEOPLACE_REQUESTS_PER_MINUTE="0") as server:
         token = home.run("token", "curator").stdout.strip()
         options = "--checks not_a_server_error --max-examples 25 --seed 1 --phases coverage,fuzzing --no-color"
         command = [

@@ -7,7 +7,7 @@ import sys
 import click
 
 from geoplace import __version__
-from geoplace.cli import asking, curating, serving
+from geoplace.cli import asking, curating, operating, serving
 from geoplace.errors import GeoPlaceError
 
 
@@ -20,7 +20,7 @@ def geoplace() -> None:
     """
 
 
-for module in (serving, curating, asking):
+for module in (serving, curating, asking, operating):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             geoplace.add_command(command)

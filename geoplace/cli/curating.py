@@ -163,6 +163,12 @@ def add_all(additions: Sequence[tuple[str, Callable[[], tuple["Entry", int]]]]) 
                     entries.append(add())
                 except (GeoPlaceError, OSError) as error:
                     faults.append(f"{title}: {error}")
+        for entry, changed in entries:
+            # A running server's worker may have taken a job, and then also holds the one that follows it.
+            entry.refresh_from_db()
+            while changed and entry.job and entry.job.status in entry.job.UNFINISHED:
+                runner.run(entry.job.pk, wait=True)
+                entry.refresh_from_db()
     finally:
         for entry, changed in entries:
             entry.refresh_from_db()

@@ -9,7 +9,7 @@ import click
 from geoplace.cli.output import progress_bar
 from geoplace.errors import GeoPlaceError
 
-WORKERS = [("worker", queue) for queue in ("queries", "indexing", "previews")]
+QUEUES = ("queries", "indexing", "previews")
 
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
@@ -29,15 +29,32 @@ def demo(port: int, host: str) -> None:
         with progress_bar() as progress:
             load(progress)
 
-    _serve(host, port, load_town)
+    _serve(host, port, load_town, QUEUES)
 
 
 @click.command()
 @port_option
 @host_option
-def serve(port: int, host: str) -> None:
+@click.option("--no-workers", is_flag=True, help="Leave the jobs to `geoplace worker`.")
+def serve(port: int, host: str, no_workers: bool) -> None:
     """Run the database, Redis, the workers and the web server."""
-    _serve(host, port, lambda: None)
+    _serve(host, port, lambda: None, () if no_workers else QUEUES)
+
+
+@click.command()
+@click.option(
+    "--queue", "queues", type=click.Choice(QUEUES), multiple=True, help="Default: all. Repeat one for more processes."
+)
+def worker(queues: tuple[str, ...]) -> None:
+    """Run jobs, on this or any host that shares the database, Redis and storage."""
+    from geoplace.services.supervisor import supervise
+    from geoplace.startup import installation
+    from geoplace.vision.dinov2 import model_files
+
+    with suppress(KeyboardInterrupt), installation(with_redis=True):
+        model_files()
+        click.echo(f"Working on {', '.join(queues or QUEUES)} (Ctrl-C stops it)")
+        supervise([("worker", queue) for queue in queues or QUEUES])
 
 
 @click.command(hidden=True)
@@ -59,6 +76,7 @@ def child(role: str, argument: str) -> None:
         WebServer(int(argument)).run()
     else:
         from geoplace.jobs.worker import work
+        from geoplace.queries.retention import forget_expired
 
         if argument == "queries":
             from geoplace.queries import answering
@@ -68,10 +86,10 @@ def child(role: str, argument: str) -> None:
             from routes.indexing import reindex_if_due
 
             reindex_if_due()
-        work(argument)
+        work(argument, forget_expired)
 
 
-def _serve(host: str, port: int, prepare: Callable[[], None]) -> None:
+def _serve(host: str, port: int, prepare: Callable[[], None], queues: tuple[str, ...]) -> None:
     from geoplace.services.supervisor import supervise
     from geoplace.startup import installation
     from geoplace.vision.dinov2 import model_files
@@ -86,10 +104,11 @@ def _serve(host: str, port: int, prepare: Callable[[], None]) -> None:
     with listener, suppress(KeyboardInterrupt), installation(with_redis=True):
         from geoplace.accounts import first_curator
 
-        model_files()
+        if queues:
+            model_files()
         prepare()
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         click.echo(f"GeoPlace is at {address} (Ctrl-C stops it)")
         if login := first_curator():
             click.echo(f"Curators sign in at {address}admin/ as “{login[0]}” with the password {login[1]}")
-        supervise([("web", str(listener.fileno())), *WORKERS], [listener.fileno()])
+        supervise([("web", str(listener.fileno())), *(("worker", queue) for queue in queues)], [listener.fileno()])

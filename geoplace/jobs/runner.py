@@ -4,6 +4,7 @@ Whoever runs a job holds a database lock on it. A running job whose lock is free
 """
 
 import errno
+import faulthandler
 import logging
 import time
 from collections.abc import Callable, Iterator
@@ -25,7 +26,8 @@ from geoplace.progress import Progress, silent
 
 Task = Callable[[int, Progress], None]
 
-MOST_ATTEMPTS = 5
+MOST_ATTEMPTS = 8
+HANG_GRACE_S = 30
 REPORT_EVERY_S = 0.25
 DISK_FULL_SQLSTATE = "53100"
 
@@ -102,12 +104,15 @@ def run(job_id: int, watcher: Progress = silent, *, wait: bool = False) -> None:
             _finish(row, Job.Status.DONE)
 
 
-def carry(job_id: int) -> None:
+def carry(job_id: int, timeout_s: int) -> None:
     """What RQ calls."""
+    # RQ's timeout cannot interrupt a decoder that hangs in native code; this ends the process, which is restarted.
+    faulthandler.dump_traceback_later(timeout_s + HANG_GRACE_S, exit=True)
     close_old_connections()
     try:
         run(job_id)
     finally:
+        faulthandler.cancel_dump_traceback_later()
         close_old_connections()
 
 
@@ -133,7 +138,13 @@ def _carrier_id(job: Job) -> str:
 def _enqueue(job: Job) -> None:
     try:
         django_rq.get_queue(job.queue).enqueue(
-            carry, job.pk, job_id=_carrier_id(job), job_timeout=job.timeout_s, result_ttl=0, failure_ttl=60
+            carry,
+            job.pk,
+            job.timeout_s,
+            job_id=_carrier_id(job),
+            job_timeout=job.timeout_s,
+            result_ttl=0,
+            failure_ttl=60,
         )
     except RedisError:
         logger.warning("Redis does not answer; job %d will be queued when it does", job.pk)

@@ -14,7 +14,8 @@ from rq import SimpleWorker
 from geoplace.jobs import runner
 from geoplace.jobs.models import Job
 
-CHORES_EVERY_S = 3
+RECOVER_EVERY_S = 3
+HOUSEKEEPING_EVERY_S = 600
 BACKGROUND_NICENESS = 10
 
 logger = logging.getLogger(__name__)
@@ -25,14 +26,26 @@ class Worker(SimpleWorker):
         """Die at once when told to: the job is a row, and runs again after the restart."""
 
 
-def work(queue: str, chores: Sequence[Callable[[], None]] = ()) -> None:
+def work(queue: str, housekeeping: Callable[[], None]) -> None:
+    def announce() -> None:
+        django_rq.get_connection(queue).set(_presence_key(queue), 1, ex=5 * RECOVER_EVERY_S)
+
     if queue != Job.Queue.QUERIES:
         os.nice(BACKGROUND_NICENESS)  # visitors' queries get the cores first
-    threading.Thread(target=_repeat, args=([runner.recover, *chores],), daemon=True).start()
+    for chores in (([runner.recover, announce], RECOVER_EVERY_S), ([housekeeping], HOUSEKEEPING_EVERY_S)):
+        threading.Thread(target=_repeat, args=chores, daemon=True).start()
     django_rq.get_worker(queue, worker_class=f"{__name__}.Worker").work(logging_level="WARNING")
 
 
-def _repeat(chores: Sequence[Callable[[], None]]) -> None:
+def is_served(queue: str) -> bool:
+    return bool(django_rq.get_connection(queue).exists(_presence_key(queue)))
+
+
+def _presence_key(queue: str) -> str:
+    return f"geoplace:worker:{queue}"
+
+
+def _repeat(chores: Sequence[Callable[[], None]], every_s: float) -> None:
     while True:
         for chore in chores:
             try:
@@ -42,4 +55,4 @@ def _repeat(chores: Sequence[Callable[[], None]]) -> None:
                 logger.warning("%s must wait: %s", chore.__name__, str(error).strip())
             except Exception:
                 logger.exception("%s failed", chore.__name__)
-        time.sleep(CHORES_EVERY_S)
+        time.sleep(every_s)

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.urls import reverse
@@ -16,6 +17,7 @@ from geoplace import geo, storage
 from geoplace.jobs.models import Job
 from geoplace.queries import exports, intake
 from geoplace.queries.models import Query
+from geoplace.queries.results import visible_result
 from geoplace.ranges import ranged_response
 
 PREVIEW_TYPES = {Query.Kind.PHOTO: "image/jpeg", Query.Kind.VIDEO: "video/mp4"}
@@ -37,6 +39,7 @@ class QuerySerializer(serializers.ModelSerializer[Query]):
     error = serializers.CharField(source="job.error", allow_blank=True)
     preview = serializers.SerializerMethodField(help_text="A small copy of the upload that browsers can show.")
     preview_pending = serializers.SerializerMethodField()
+    result = serializers.SerializerMethodField(help_text="As `geoplace locate --json` or `recognize --json` prints it.")
     expires = serializers.DateTimeField(allow_null=True)
 
     class Meta:
@@ -56,6 +59,9 @@ class QuerySerializer(serializers.ModelSerializer[Query]):
             "created",
             "expires",
         )
+
+    def get_result(self, query: Query) -> dict[str, Any] | None:
+        return visible_result(query)
 
     def get_link(self, query: Query) -> str:
         return self.context["request"].build_absolute_uri(query.get_absolute_url())
@@ -77,12 +83,15 @@ class AnyFormat(DefaultContentNegotiation):
 class QueryViewSet(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet[Query]):
     """There is no list: a query is reached only through its token."""
 
-    queryset = Query.objects.select_related("job", "preview_job")
+    queryset = Query.objects.none()
     serializer_class = QuerySerializer
     parser_classes = (MultiPartParser,)
-    content_negotiation_class = AnyFormat  # type: ignore[assignment]
+    content_negotiation_class = AnyFormat
     lookup_field = "token"
     lookup_value_regex = "[A-Za-z0-9_-]+"
+
+    def get_queryset(self) -> QuerySet[Query]:
+        return Query.unexpired().select_related("job", "preview_job")
 
     @extend_schema(request=NewQuery, responses={202: QuerySerializer})
     def create(self, request: Request) -> Response:
@@ -106,7 +115,7 @@ class QueryViewSet(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, viewsets
     @action(detail=True, url_path=f"export/(?P<kind>{'|'.join(exports.FORMATS)})")
     def export(self, request: Request, token: str, kind: str) -> HttpResponse:
         """Download what was found."""
-        if not (features := exports.features_of(self.get_object().result or {})):
+        if not (features := exports.features_of(visible_result(self.get_object()) or {})):
             raise exceptions.NotFound("Nothing was found, so there is nothing to export.")
         content_type, write = exports.FORMATS[kind]
         return HttpResponse(

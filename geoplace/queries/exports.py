@@ -64,7 +64,7 @@ def as_gpx(features: list[Feature]) -> str:
             feature["properties"]["samples"],
         )
         if samples[0][0] is None:
-            gpx.waypoints.append(gpxpy.gpx.GPXWaypoint(*samples[0][1:], name=name))
+            gpx.waypoints.append(gpxpy.gpx.GPXWaypoint(samples[0][1], samples[0][2], name=name))
             continue
         gpx.tracks.append(gpxpy.gpx.GPXTrack(name))
         gpx.tracks[-1].segments.append(

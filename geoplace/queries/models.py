@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models.signals import post_delete
 from django.urls import reverse
+from django.utils import timezone
 
 from geoplace import storage
 from geoplace.jobs.models import Job
@@ -48,6 +49,11 @@ class Query(models.Model):
     def get_absolute_url(self) -> str:
         return f"{reverse('map')}#result={self.token}"
 
+    @classmethod
+    def unexpired(cls) -> models.QuerySet["Query"]:
+        oldest = timezone.now() - timedelta(days=settings.KEEP_DAYS)
+        return cls.objects.filter(created__gt=oldest) if settings.KEEP_DAYS else cls.objects.all()
+
     @property
     def expires(self) -> datetime | None:
         return self.created + timedelta(days=settings.KEEP_DAYS) if settings.KEEP_DAYS else None
@@ -55,7 +61,7 @@ class Query(models.Model):
 
 def cancel_jobs(instance: Query, **signal: Any) -> None:
     """A job stops at its next report once its row is gone."""
-    Job.objects.filter(pk__in=[instance.job_id, instance.preview_job_id]).delete()
+    Job.objects.filter(pk__in=filter(None, [instance.job_id, instance.preview_job_id])).delete()
 
 
 post_delete.connect(cancel_jobs, Query)

@@ -4,11 +4,13 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Abs, Length
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.views.decorators.cache import never_cache
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
-from geoplace import basemap, geo, samples
+from geoplace import basemap, geo, health, samples
 from geoplace.errors import GeoPlaceError
+from geoplace.privacy.models import NoGoArea
 from geoplace.web import features
 from places.models import Place, View
 from routes.models import Frame, Route, Sequence, Skyline
@@ -61,14 +63,16 @@ def place_view(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def route_frame(request: HttpRequest, sequence: int, along_m: int) -> HttpResponse:
-    frames = Frame.objects.filter(sequence=sequence, sequence__state=Sequence.State.LIVE)
+    frames = Frame.objects.filter(~NoGoArea.covering("position"), **_shown(sequence))
     return _picture(frames.order_by(Abs(F("along_m") - min(along_m, 10**9))), "image", "image/jpeg")
 
 
 @require_safe
 def route_skyline(request: HttpRequest, sequence: int) -> HttpResponse:
     return _picture(
-        Skyline.objects.filter(sequence=sequence, sequence__state=Sequence.State.LIVE), "picture", "image/png"
+        Skyline.objects.filter(~NoGoArea.covering("sequence__route__driven_line"), **_shown(sequence)),
+        "picture",
+        "image/png",
     )
 
 
@@ -78,6 +82,19 @@ def sample(request: HttpRequest, name: str) -> FileResponse:
     if not listed or name not in (*listed, samples.STREET_PLAN):
         raise Http404
     return FileResponse(default_storage.open(f"{samples.FOLDER}/{name}"))
+
+
+@require_safe
+@never_cache
+def health_page(request: HttpRequest) -> JsonResponse:
+    faults = health.faults(with_causes=False)
+    return JsonResponse(
+        {name: fault or "ok" for name, fault in faults.items()}, status=503 if any(faults.values()) else 200
+    )
+
+
+def _shown(sequence: int) -> dict[str, object]:
+    return {"sequence": sequence, "sequence__state": Sequence.State.LIVE, "sequence__route__searchable": True}
 
 
 def _picture(rows: QuerySet, column: str, content_type: str) -> HttpResponse:

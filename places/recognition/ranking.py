@@ -108,7 +108,8 @@ def decide(candidates: Sequence[Candidate], places: int, nearby_m: Mapping[int, 
         )
         for c in candidates
     )
-    present, rivals = [ranked[0]], []
+    present = [ranked[0]]
+    rivals: list[Candidate] = []
     for candidate in ranked[1:]:
         (present if all(_stands_beside(candidate, other) for other in present) else rivals).append(candidate)
     rival_scores = sorted([unprimed[rival.place_id] for rival in rivals] + [scale.least_rival_score] * RANKING.rivals)

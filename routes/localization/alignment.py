@@ -15,12 +15,12 @@ UNKNOWN = -1
 class Costs:
     """In the units of the candidates' rewards."""
 
-    enter: float = 8.0
-    stand: float = 1.0
-    go_back: float = 3.0
+    enter: float = 10.0
+    stand: float = 0.8
+    go_back: float = 1.5
     go_back_two_way: float = 0.3
-    change_sequence: float = 3.0
-    per_m_beyond_usual: float = 0.04
+    change_sequence: float = 1.5
+    per_m_beyond_usual: float = 0.03
     usual_step_m: float = 8.0
     longest_step_m: float = 45.0
 

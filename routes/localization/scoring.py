@@ -25,7 +25,6 @@ class Scoring:
     # What unrelated streets score at the least. It stands in where the catalogue is too small to tell.
     least_background: float = 0.2
     patch_share: float = 0.35
-    unknown_reward: float = 0.4
 
 
 SCORING = Scoring()
@@ -82,7 +81,7 @@ def score_moments(
         evidence[matched, RIVAL] = np.where(far, scores, SCORING.least_background).max(axis=1)
         patch_z = np.full(len(references), -0.5)
         patch_z[matched] = (scores - background) / SCORING.patch_deviation
-        rewards = (1 - SCORING.patch_share) * z_scores[row] + SCORING.patch_share * patch_z - SCORING.unknown_reward
+        rewards = (1 - SCORING.patch_share) * z_scores[row] + SCORING.patch_share * patch_z
         kept = np.union1d(matched, np.argsort(-support[row])[: SCORING.candidates])
         return Moment(times_s[row], references[kept], rewards[kept].astype(np.float32), evidence[kept])
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import median_filter
 from scipy.special import expit
 
 from routes.localization.alignment import Journey, supported_parts
@@ -12,8 +13,9 @@ from routes.localization.scoring import BACKGROUND, PATCH_SCORE, RIVAL
 @dataclass(frozen=True)
 class Verification:
     # A frame speaks against its journey when its score, or its lead over other streets, is well below its fellows'.
-    least_share_of_score: float = 0.55
-    least_share_of_lead: float = 0.64
+    least_share_of_score: float = 0.5
+    least_share_of_lead: float = 0.58
+    convincing_reward: float = 2.4  # a frame that retrieval singles out needs no patches
     vote_unit: float = 0.1
     cut_cost: float = 2.5
     # Each pair is a value at which a journey is as likely wrong as right, and the change that multiplies the odds by e.
@@ -51,11 +53,15 @@ def confidence(journey: Journey) -> float:
 def _votes(journey: Journey) -> np.ndarray:
     score, background, rival = journey.evidence[:, [PATCH_SCORE, BACKGROUND, RIVAL]].T
     rival = np.maximum(rival, background)
-    usual_score, usual_lead = np.minimum(np.quantile([score, score / rival], 0.75, axis=1), (1.0, 1.7))
+    # The best stretch sets the standard, so that a long unknown one cannot lower it.
+    usual_score, usual_lead = np.minimum(
+        median_filter([score, score / rival], (1, 5), mode="mirror").max(axis=1), (1.1, 1.85)
+    )
     needed = np.maximum(
         VERIFICATION.least_share_of_score * usual_score, VERIFICATION.least_share_of_lead * usual_lead * rival
     )
-    return np.minimum((np.maximum(score, background) - needed) / VERIFICATION.vote_unit, 3)
+    by_patches = (np.maximum(score, background) - needed) / VERIFICATION.vote_unit
+    return np.minimum(np.maximum(by_patches, journey.rewards - VERIFICATION.convincing_reward), 3)
 
 
 def _best(values: np.ndarray, count: int = 3) -> float:

@@ -79,8 +79,16 @@ class Migration(migrations.Migration):
                 ),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
+                    "driven_line",
+                    django.contrib.gis.db.models.fields.MultiLineStringField(
+                        editable=False, null=True, spatial_index=False, srid=4326
+                    ),
+                ),
+                (
                     "line",
-                    django.contrib.gis.db.models.fields.MultiLineStringField(editable=False, null=True, srid=4326),
+                    django.contrib.gis.db.models.fields.MultiLineStringField(
+                        editable=False, help_text="What may be shown: without no-go areas.", null=True, srid=4326
+                    ),
                 ),
                 ("length_m", models.FloatField(default=0, editable=False)),
                 (

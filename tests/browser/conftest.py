@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from geoplace.demo import PLACES, SEED
-from geoplace.town.layout import Town
+from geoplace import demo_town
 from geoplace.vision.images import to_png
 from tests.conftest import Studio
 from tests.programs import Home
@@ -71,4 +70,4 @@ def curator(page, demo):
 @pytest.fixture(scope="package")
 def demo_studio(tmp_path_factory):
     """The demo's own town, to film more of it."""
-    return Studio(Town(SEED, blocks=3, landmarks=len(PLACES)), tmp_path_factory.mktemp("more"))
+    return Studio(demo_town.town(), tmp_path_factory.mktemp("more"))

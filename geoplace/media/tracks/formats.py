@@ -11,6 +11,7 @@ import fitdecode
 import gpxpy
 import gpxpy.gpx
 
+from geoplace import limits
 from geoplace.errors import GeoPlaceError
 from geoplace.media import files, geojson, kml, spelling
 from geoplace.media.tracks.track import UNKNOWN, Fix
@@ -24,6 +25,8 @@ def read_gpx(path: Path) -> Iterator[Fix]:
     text = files.read_text(path).strip()
     if "<!ENTITY" in text:
         raise GeoPlaceError(f"{path.name} defines XML entities, which GPX has no use for.")
+    if text.count("<trkpt") > limits.TRACK_POINTS:
+        raise GeoPlaceError(f"{path.name} is over the limit of {limits.TRACK_POINTS:,} track points.")
     try:
         gpx = gpxpy.parse(text)
     except gpxpy.gpx.GPXException as error:
@@ -94,7 +97,7 @@ def read_geojson(path: Path) -> Iterator[Fix]:
             key.lower(): value
             for key, value in {**properties, **(properties.get("coordinateProperties") or {})}.items()
         }
-        times = next((named[key.lower()] for key in TIME_LISTS if named.get(key.lower())), [])
+        times: Any = next((named[key.lower()] for key in TIME_LISTS if named.get(key.lower())), [])
         kind, coordinates = geometry["type"].lower(), geometry["coordinates"]
         if kind == "point":
             points.append(coordinates)
@@ -107,7 +110,8 @@ def read_geojson(path: Path) -> Iterator[Fix]:
         lines = [(points, point_times)]
     for number, (line, times) in enumerate(lines):
         for point, utc_s in zip(line, _times(times, len(line)), strict=True):
-            yield _fix(*(spelling.parse_number(str(value)) for value in point[:2]), utc_s, number)  # type: ignore[call-arg]
+            lon, lat = (spelling.parse_number(str(value)) for value in point[:2])
+            yield _fix(lon, lat, utc_s, number)
 
 
 def _fix(lon: float, lat: float, utc_s: float, segment: int) -> Fix:

@@ -66,7 +66,7 @@ class WordTree(Packable):
         found = [np.zeros(0, np.int32)]
         for start in range(0, len(descriptors), 2048):
             batch = descriptors[start : start + 2048]
-            nodes = np.zeros((len(batch), 1), np.int32)
+            nodes: np.ndarray = np.zeros((len(batch), 1), np.int32)
             while nodes[0, 0] < len(self.centres):
                 products = self.centres[nodes].reshape(len(batch), -1, 128) @ batch[..., None]
                 distances = lengths[nodes].reshape(len(batch), -1) - 2 * products[..., 0]

@@ -45,7 +45,9 @@ class Chaining:
 
 
 CHAINING = Chaining()
-COSTS = Costs(enter=10, stand=1.5, go_back=6, go_back_two_way=6, change_sequence=4, longest_step_m=30)
+COSTS = Costs(
+    enter=10, stand=1.5, go_back=6, go_back_two_way=6, change_sequence=4, per_m_beyond_usual=0.04, longest_step_m=30
+)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Label pixels by a minimum cut, with SciPy's maximum flow."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
@@ -15,7 +17,7 @@ def graph_cut(gain: np.ndarray, across: np.ndarray, down: np.ndarray) -> np.ndar
     """
     gain, across, down = (np.rint(values * CAPACITY_SCALE).astype(np.int32) for values in (gain, across, down))
     labels, undecided = gain > 0, np.ones(gain.shape, bool)
-    edges = [(across, np.s_[:, :-1], np.s_[:, 1:]), (down, np.s_[:-1], np.s_[1:])]
+    edges: list[tuple[np.ndarray, Any, Any]] = [(across, np.s_[:, :-1], np.s_[:, 1:]), (down, np.s_[:-1], np.s_[1:])]
     # A pixel whose gain outweighs all its edges is settled. With weak regularisation, most are.
     for _ in range(SETTLING_ROUNDS):
         at_stake = np.zeros_like(gain)

@@ -132,6 +132,7 @@ def _colour_odds(image: np.ndarray, bins: np.ndarray, seeds: np.ndarray) -> np.n
 
 def _touching(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     count, regions = cv2.connectedComponents(mask, connectivity=4)
+    regions = np.asarray(regions, np.int32)
     kept = np.zeros(count, bool)
     kept[regions[seeds]] = kept[regions[0]] = True
     kept[0] = False

@@ -1,0 +1,1 @@
+"""No-go areas: nothing in them is shown or located."""
