@@ -20,7 +20,7 @@ def cache() -> Path:
 
 def write_whole(path: Path, content: bytes) -> None:
     """Write a private file so that a crash never leaves half of it."""
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f"{path.name}.{secrets.token_hex(4)}.partial")
     partial.touch(mode=0o600)
     with partial.open("wb") as file:
         file.write(content)

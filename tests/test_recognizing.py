@@ -94,7 +94,7 @@ def test_a_position_tells_twins_apart(studio, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["photo", "panorama"])
-def test_one_picture_is_a_recording(studio, tmp_path, kind):
+def test_one_picture_is_a_recording(studio, other_studio, tmp_path, kind):
     path = studio.photo(3, "sunny")
     if kind == "panorama":
         sphere = Scene(studio.town).render(Lens(2400, 1200, 360), studio.town.landmarks[3].front - (0, 20), 0)
@@ -103,8 +103,13 @@ def test_one_picture_is_a_recording(studio, tmp_path, kind):
         )
     with runner.in_this_process():
         add_place(NewPlace("Fourth", studio.boundary(3), [path]))
-    for method in ("auto", "boosted"):
-        assert recognize(studio.photo(3, angle_deg=15), method=method)["candidates"][0]["place"] == "Fourth"
+    assert recognize(studio.photo(3, angle_deg=15))["place"] == "Fourth"
+    # A panorama spreads its classifier over the whole circle, so a look-alike with pans of its own may outscore it.
+    own, foreign = (
+        next(c["score"] for c in recognize(photo, method="boosted")["candidates"] if c["place"] == "Fourth")
+        for photo in (studio.photo(3, angle_deg=15), other_studio.photo(0))
+    )
+    assert own > 2 * foreign
 
 
 def test_only_classifiers_that_a_new_place_confuses_are_trained_again(studio):

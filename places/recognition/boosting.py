@@ -23,7 +23,7 @@ class Boosting:
     shrinkage: float = 0.15
     # Unrelated descriptors come this close, which bounds a threshold where the catalogue has too few negatives to.
     largest_threshold: float = 280.0
-    threshold_share: float = 0.97  # of the nearest negative's distance
+    threshold_caution: float = 2.0
     false_alarms: int = 1  # a weak classifier may fire on up to this many negatives
     margin_weight: float = 0.02
 
@@ -70,9 +70,9 @@ def adaboost(
     """Choose among the candidates, given their rows of K for the place's own samples and for others'."""
     # The best threshold always lies just short of some negative, so only those are tried.
     nearest = np.sort(np.pad(negatives, ((0, 0), (0, settings.false_alarms + 1)), constant_values=np.inf), axis=1)
-    thresholds = np.minimum(
-        settings.threshold_share * nearest[:, : settings.false_alarms + 1], settings.largest_threshold
-    )
+    # The fewer the negatives, the further their nearest is from the nearest that the world holds.
+    share = 1 - settings.threshold_caution / (negatives.shape[1] + 4)
+    thresholds = np.minimum(share * nearest[:, : settings.false_alarms + 1], settings.largest_threshold)
     wrong = np.concatenate(
         [positives[:, None] > thresholds[..., None], negatives[:, None] <= thresholds[..., None]], axis=2
     )

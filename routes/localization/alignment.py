@@ -61,6 +61,7 @@ def move_costs(before: References, after: References, costs: Costs) -> np.ndarra
     # A route's next frame is always in reach, however far apart its photos were taken.
     is_next = same & (numbers_apart <= 1) & (np.abs(ahead_m) < 4 * costs.longest_step_m)
     along += ~is_next * costs.per_m_beyond_usual * np.maximum(np.abs(ahead_m) - costs.usual_step_m, 0)
+    along += ((ahead_m < -2 * costs.usual_step_m) & ~after.two_way & ~is_next) * costs.go_back
     # A route that passes one spot twice is, there, like two routes.
     total = np.where(same & (is_next | (np.abs(ahead_m) <= 2 * costs.longest_step_m)), along, costs.change_sequence)
     return np.where(is_next | (cdist(before.xyz, after.xyz) <= costs.longest_step_m), total, np.inf)

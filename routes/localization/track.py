@@ -25,12 +25,12 @@ def smooth_positions(journey: Journey) -> np.ndarray:
     offsets_s = times_s[around] - times_s[:, None]
     first, second = ((weights * offsets_s**power).sum(axis=1, keepdims=True) for power in (1, 2))
     weights = weights * (second - offsets_s * first)
-    travelled_m = _travelled_m(journey.references)
+    travelled_m = progress_m(journey.references)
     known_m, first = np.unique(travelled_m.round(3), return_index=True)
     return geo.interpolate((weights * travelled_m[around]).sum(axis=1) / weights.sum(axis=1), known_m, xyz[first])
 
 
-def _travelled_m(references: References) -> np.ndarray:
+def progress_m(references: References) -> np.ndarray:
     """A step back along a sequence counts as negative, unless the journey runs through that sequence backwards."""
     ahead_m, steps_m = np.diff(references.along_m), geo.steps_m(references.xyz)
     along = (np.diff(references.sequence) == 0) & (np.abs(ahead_m) < 3 * steps_m + 10)

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from routes.localization.alignment import Journey, supported_parts
 from routes.localization.scoring import BACKGROUND, PATCH_SCORE, RIVAL
+from routes.localization.track import progress_m
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Verification:
     least_share_of_lead: float = 0.58
     convincing_reward: float = 2.4  # a frame that retrieval singles out needs no patches
     vote_unit: float = 0.1
+    longest_retreat_m: float = 20.0
     cut_cost: float = 2.5
     # Each pair is a value at which a journey is as likely wrong as right, and the change that multiplies the odds by e.
     mean_contrast: tuple[float, float] = (1.32, 0.04)
@@ -61,7 +63,15 @@ def _votes(journey: Journey) -> np.ndarray:
         VERIFICATION.least_share_of_score * usual_score, VERIFICATION.least_share_of_lead * usual_lead * rival
     )
     by_patches = (np.maximum(score, background) - needed) / VERIFICATION.vote_unit
-    return np.minimum(np.maximum(by_patches, journey.rewards - VERIFICATION.convincing_reward), 3)
+    votes = np.minimum(np.maximum(by_patches, journey.rewards - VERIFICATION.convincing_reward), 3)
+    # Past a route's end the street goes on looking alike, and the aligner can only fall back along the route.
+    # Before its start the same holds in reverse. Of the two readings, the one that doubts weaker frames is believed.
+    along_m = progress_m(journey.references)
+    behind_m = np.maximum.accumulate(along_m) - along_m, along_m - np.minimum.accumulate(along_m[::-1])[::-1]
+    doubted = min(
+        (metres > VERIFICATION.longest_retreat_m for metres in behind_m), key=lambda frames: votes[frames].sum()
+    )
+    return np.where(doubted, np.minimum(votes, -1), votes)
 
 
 def _best(values: np.ndarray, count: int = 3) -> float:
