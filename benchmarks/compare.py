@@ -8,7 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import filler, peers
-from benchmarks.common import PLOTS, empty_catalogue, ffmpeg, indexing, minute_of_1080p, report, run_parts, seconds
+from benchmarks.common import (
+    PLOTS,
+    empty_catalogue,
+    ffmpeg,
+    import_places,
+    indexing,
+    minute_of_1080p,
+    report,
+    run_parts,
+    seconds,
+)
 from geoplace import database
 from geoplace.media import files
 from geoplace.media.photos import open_photo
@@ -81,7 +91,6 @@ def routes(arguments: Namespace) -> None:
 
 def places(arguments: Namespace) -> None:
     from geoplace import evaluation
-    from places.catalogue import read_places
     from places.recognizing import recognize
 
     for name in ("landmarks", "timisoara"):
@@ -91,6 +100,16 @@ def places(arguments: Namespace) -> None:
         answers = {photo: recognize(suite / "query" / photo, top=100, method="boosted") for photo in truth}
         report(f"{name}, boosted", **evaluation.score_places(truth, answers).figures)
 
+
+def photo_peers(arguments: Namespace) -> None:
+    from geoplace import evaluation
+    from places.catalogue import read_places
+    from places.recognizing import recognize
+
+    suite = arguments.data / "timisoara"
+    import_places(suite / "places.csv")
+    truth = evaluation.place_truth(suite)
+    recognize(suite / "query" / next(iter(truth)))  # warms up
     references = [
         (place.name, path) for place in read_places(suite / "places.csv") for path in files.inside(place.media[0])
     ]
@@ -169,4 +188,4 @@ def crowded_map(arguments: Namespace) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, [describing, places, routes, many_places, crowded_map])
+    run_parts(__doc__, [describing, places, photo_peers, routes, many_places, crowded_map])

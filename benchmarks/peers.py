@@ -77,7 +77,13 @@ def colmap(references: Sequence[Path], queries: Sequence[Path], work: Path) -> t
     options = pycolmap.VisualIndex.BuildOptions(num_visual_words=COLMAP_WORDS, num_iterations=10, num_rounds=1)
     tree.build(options, pycolmap.FeatureDescriptorsFloat(next(iter(features.values()))[1].type, sample))
     for pk, (keypoints, descriptors) in features.items():
-        tree.add(pycolmap.VisualIndex.IndexOptions(), pk, pycolmap.keypoints_from_matrix(keypoints[:, :2]), descriptors)
+        x, y, a11, _, a21, _ = keypoints.T
+        tree.add(
+            pycolmap.VisualIndex.IndexOptions(),
+            pk,
+            pycolmap.keypoints_from_matrix(np.column_stack([x, y, np.hypot(a11, a21), np.arctan2(a21, a11)])),
+            descriptors,
+        )
     tree.prepare()
     tree.write(work / "tree.bin")
 

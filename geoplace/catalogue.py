@@ -48,7 +48,8 @@ class Entry(models.Model):
 
     def update(self, **values: Any) -> None:
         """Write these columns alone: a curator may be editing the others, or have deleted the row."""
-        type(self)._default_manager.filter(pk=self.pk).update(**values)
+        if values:
+            type(self)._default_manager.filter(pk=self.pk).update(**values)
         for name, value in values.items():
             setattr(self, name, value)
 

@@ -20,33 +20,30 @@ def add_route(
 ) -> tuple[Route, bool]:
     """Save a new route and queue its indexing. Returns it, and whether anything changed.
 
-    Footage that is in the catalogue already is not added twice: its route takes the new track and settings.
+    Footage that is in the catalogue already is not added twice. Its route takes a new track, and the settings that
+    are given; it keeps the rest, which may be a curator's corrections.
     """
     route.name = catalogue.clean_name(route.name)
+    given = {name: getattr(route, name) for name in SETTINGS if getattr(route, name) != getattr(Route(), name)}
     with files.gathered(media) as gathered:
         footage, tracks = _footage_and_tracks(gathered, track)
-        if check_track:
-            drives.read_drive(footage, tracks, route.offset_s)
         digests = {path: storage.sha256(path) for path in (*footage, *tracks)}
         route.fingerprint = hashlib.sha256("".join(sorted(digests[path] for path in footage)).encode()).hexdigest()
-        settings = {name: getattr(route, name) for name in SETTINGS}
         route = Route.objects.filter(fingerprint=route.fingerprint).first() or route
         known = set(route.recordings.values_list("sha256", flat=True)) if route.pk else set()
-        if (
-            route.searchable
-            and known == set(digests.values())
-            and all(getattr(route, n) == v for n, v in settings.items())
-        ):
-            return route, False
         added = [
             (Recording(route=route, sha256=digest), path) for path, digest in digests.items() if digest not in known
         ]
+        if route.status == "ready" and not added and all(getattr(route, name) == given[name] for name in given):
+            return route, False
+        if check_track and added:
+            drives.read_drive(footage, tracks, given.get("offset_s", route.offset_s))
         with catalogue.storing(added):
-            if route.pk:
-                route.update(**settings)
-                route.recordings.exclude(sha256__in=digests.values()).delete()
-            else:
+            if not route.pk:
                 route.save()
+            route.update(**given)
+            if tracks:
+                route.recordings.exclude(sha256__in=digests.values()).delete()
             Recording.objects.bulk_create(recording for recording, _ in added)
             rebuild(route)
     return route, True

@@ -86,3 +86,18 @@ def test_a_route_without_gps_leaves_nothing(low_street_query):
     with pytest.raises(GeoPlaceError, match="no GPS"):
         add_route(Route(name="Lost"), [low_street_query[0]])
     assert Route.objects.count() == len(STREETS)
+
+
+def test_adding_a_route_again_keeps_its_track_and_corrections(studio):
+    Route.objects.filter(name="Low Street").update(offset_s=0.5)
+    route, changed = add_route(Route(name="Again"), [studio.folder / "Low Street.mp4"])
+    assert (route.name, route.offset_s, route.recordings.count(), changed) == ("Low Street", 0.5, 2, False)
+
+
+def test_a_video_that_runs_past_the_end_of_its_route_is_not_drawn_back(studio, low_street_query):
+    Route.objects.all().delete()
+    video, _ = studio.drive("short.mp4", Trip(STREETS["Low Street"], part=(0, 0.6)), "sunny", with_track=True)
+    with runner.in_this_process():
+        add_route(Route(name="Short"), [video], video.with_suffix(".gpx"))
+    path, truth = low_street_query
+    assert truth.errors_m(locate(path)["track"]).max() < 50

@@ -45,7 +45,7 @@ class Guards:
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         response: HttpResponseBase | None
         try:
-            response = None if request.path == HEALTH_PATH else _refusal(request)
+            response = _refusal(request)
         except (OperationalError, InterfaceError) as error:
             response = self.process_exception(request, error)
         response = response or self.get_response(request)
@@ -65,7 +65,7 @@ def _refusal(request: HttpRequest) -> HttpResponse | None:
     client, is_post = _client(request), request.method == "POST"
     if wait_s := _throttle(f"requests:{client}", settings.REQUESTS_PER_MINUTE, 60):
         return _refuse(429, f"Too many requests. Try again in {wait_s} seconds.", wait_s)
-    if settings.REQUIRE_LOGIN and request.path not in LOGIN_PATHS and not _is_signed_in(request):
+    if settings.REQUIRE_LOGIN and request.path not in (*LOGIN_PATHS, HEALTH_PATH) and not _is_signed_in(request):
         return (
             _refuse(401, "Sign in, or send a token.")
             if request.path.startswith(("/api/", "/map/"))
