@@ -21,7 +21,8 @@ STANDING_TRAVEL = 0.001
 BRIGHT_HEIGHT = 0.3
 LOWEST_HEIGHT = -0.05  # a “skyline” further below the horizon is a smooth road
 FEWEST_ROWS = 24
-LEAST_SKY = 0.1  # of the columns
+LEAST_SKY = 0.05  # of the columns
+ABOVE_HORIZON = 0.015  # a bright pavement can pass for sky, but lies no higher than this
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class HeightImage:
     @property
     def fault(self) -> str | None:
         """Why it cannot be searched, if so."""
-        if len(self) and self.seen.mean() < LEAST_SKY:
+        if len(self) and (self.seen & (self.heights > ABOVE_HORIZON)).mean() < LEAST_SKY:
             return "there is too little sky"
         return "the camera hardly moves forward" if len(self) < FEWEST_ROWS else None
 
