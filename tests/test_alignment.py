@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from geoplace import geo
 from routes.localization.alignment import Costs, Moment, align
 from routes.localization.references import References
+from routes.localization.scoring import BACKGROUND, PATCH_SCORE, score_moments
 from routes.localization.track import smooth_positions
 
 FRAMES = 60
@@ -65,3 +66,16 @@ def test_smoothing_does_not_cut_corners():
     corner.xyz[6:] = corner.xyz[6] + np.outer(corner.along_m[6:] - corner.along_m[6], [0, 1, 0])
     [journey] = align(moments(list(range(12)), corner), Costs())
     np.testing.assert_allclose(smooth_positions(journey), journey.references.xyz, atol=1e-6)
+
+
+def test_candidates_that_match_nothing_do_not_make_a_look_alike_stand_out():
+    random = np.random.default_rng(0)
+    query = random.integers(0, 256, (14, 18, 48), np.uint8)
+    noise = list(random.integers(0, 256, (FRAMES, 14, 18, 48), np.uint8))
+    for look_alike in noise[:6]:
+        look_alike[:3, :3] = query[:3, :3]
+    similarity = (np.arange(FRAMES) < 6)[None] * 1.0
+    [moment] = score_moments([0.0], [query], similarity, street(), lambda wanted: [noise[n] for n in wanted.number])
+    score, background = moment.evidence[0, [PATCH_SCORE, BACKGROUND]]
+    assert score > 0.4
+    assert score / background < 1.1

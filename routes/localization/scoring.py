@@ -73,7 +73,9 @@ def score_moments(
     def moment(row: int) -> Moment:
         matched = shortlists[row]
         scores = match_patches(details[row], [loaded[column] for column in matched], static).scores
-        background = max(float(np.quantile(scores, 0.35)), SCORING.least_background)
+        # Candidates that look like nothing at all must not make a mere look-alike stand out.
+        alike = scores[scores > SCORING.least_background]
+        background = float(np.quantile(alike, 0.35)) if len(alike) else SCORING.least_background
         far = cdist(references.xyz[matched], references.xyz[matched]) > SCORING.elsewhere_m
         evidence = np.zeros((len(references), 3), np.float32)
         evidence[:, BACKGROUND] = background

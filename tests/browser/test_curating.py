@@ -66,7 +66,7 @@ def test_a_new_place_is_recognised_and_its_name_stays_text(curator, other_studio
     expect(page.locator("#list").get_by_text(AWKWARD)).to_be_visible()
     page.set_input_files("#file", other_studio.photo(0, angle_deg=20))
     expect(heading(page)).to_have_text(AWKWARD)
-    expect(page.locator(".leaflet-tooltip").get_by_text(AWKWARD)).to_be_visible()
+    expect(page.locator(".leaflet-tooltip").get_by_text(AWKWARD).last).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("link", name="Map page").click()
     download.value.save_as(tmp_path / "export.html")
