@@ -10,6 +10,7 @@ from django.db import Error, connection, transaction
 
 # Below this many rows an exact search is as quick as the index, and gives the same answer on every machine.
 EXACT_SEARCH_ROWS = 5000
+SEARCH_BREADTH = 400  # whitened vectors are nearly equidistant, so a narrow search loses their neighbours
 
 
 class Lock(IntEnum):
@@ -58,7 +59,7 @@ def nearest(table: str, columns: str, condition: str, vectors: np.ndarray, count
     with transaction.atomic():
         rows(
             "SELECT set_config('hnsw.ef_search', %s, true), set_config('hnsw.iterative_scan', 'relaxed_order', true)",
-            [str(min(max(count, 64), 1000))],
+            [str(min(max(count, SEARCH_BREADTH), 1000))],
         )
         return rows(
             f"""SELECT place - 1, found.* FROM unnest(%s::halfvec[]) WITH ORDINALITY AS query(wanted, place),
