@@ -1,11 +1,12 @@
 import cv2
 import numpy as np
+import onnx
 import pytest
 
 from geoplace.arrays import unit
 from geoplace.town.footage import SPHERE, still
 from geoplace.town.render import Lens, Scene
-from geoplace.vision import backbone, dinov2, panorama, sift
+from geoplace.vision import backbone, dinov2, panorama, runtime, sift
 from geoplace.vision.patches import match_patches
 from geoplace.vision.vlad import Vlad, fit_vlad
 
@@ -34,7 +35,7 @@ def test_the_graph_agrees_with_transformers(pictures):
 
 def test_the_graph_for_a_gpu_agrees_with_the_8_bit_one(pictures, monkeypatch):
     quantised = backbone.describe(pictures[0], 250)
-    full = backbone.open_session(dinov2.model_files(quantised=False)[0], 1, use_gpu=True)
+    full = runtime.open_session(dinov2.model_files(quantised=False)[0], 1, use_gpu=True)
     monkeypatch.setattr(backbone, "_session", lambda threads: full)
     assert 0.98 < backbone.describe(pictures[0], 250).whole @ quantised.whole < 0.99999
 
@@ -72,3 +73,13 @@ def test_a_view_of_a_panorama_is_what_a_camera_would_see(studio):
         < 8
         < cv2.absdiff(panorama.look(sphere, -90), direct).mean()
     )
+
+
+def test_8_bit_products_are_exact_on_this_processor(tmp_path):
+    side = runtime.PROBE_SIDE
+    model = onnx.parser.parse_model(runtime.PROBE)
+    del model.graph.input[1]
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.full((side, side), 127, np.int8), "right"))
+    onnx.save(model, tmp_path / "weights.onnx")
+    session = runtime.open_session(tmp_path / "weights.onnx", 1, use_gpu=False)
+    assert (session.run(None, {"left": np.full((side, side), 255, np.uint8)})[0] == 255 * 127 * side).all()

@@ -4,7 +4,6 @@ import math
 import threading
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,10 +13,10 @@ from geoplace.arrays import unit
 from geoplace.parallel import cores
 from geoplace.vision import dinov2
 from geoplace.vision.dinov2 import PATCH_PX, WIDTH
+from geoplace.vision.runtime import GPU_PROVIDERS, gpu_providers, open_session
 
 PIXEL_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 PIXEL_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
-GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider")
 PATCH_BYTES = WIDTH // 8
 
 _loading = threading.Lock()
@@ -58,20 +57,6 @@ def patch_grid(image: np.ndarray, patches: int) -> tuple[int, int]:
     """Rows and columns that make about `patches` patches at the image's own aspect ratio."""
     rows = min(max(round(math.sqrt(patches * image.shape[0] / image.shape[1])), 3), patches // 3)
     return rows, round(patches / rows)
-
-
-def open_session(graph: Path, threads: int, *, use_gpu: bool) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Without VNNI instructions, 8-bit products overflow unless the runtime takes this slower path.
-    options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(graph, options, providers=[*gpu_providers() * use_gpu, "CPUExecutionProvider"])
-
-
-def gpu_providers() -> list[str]:
-    """Empty unless a GPU build of ONNX Runtime is installed."""
-    return [name for name in onnxruntime.get_available_providers() if name in GPU_PROVIDERS]
 
 
 @cache

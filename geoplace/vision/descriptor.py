@@ -11,7 +11,8 @@ import onnxruntime
 
 from geoplace.arrays import Packable, unit
 from geoplace.errors import GeoPlaceError
-from geoplace.vision.backbone import PIXEL_DEVIATION, PIXEL_MEAN, open_session
+from geoplace.vision.backbone import PIXEL_DEVIATION, PIXEL_MEAN
+from geoplace.vision.runtime import open_session
 from geoplace.vision.vlad import DIMENSIONS, whitening
 
 DEFAULT_SIDE_PX = 322  # for a graph that takes any size
