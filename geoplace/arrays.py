@@ -1,10 +1,14 @@
 """Dataclasses of arrays as bytes, for database columns."""
 
 import io
+import threading
 from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
+
+# NumPy reads a header with `ast`, which early releases of Python 3.11 cannot run in two threads at once.
+_reading = threading.Lock()
 
 
 class Packable:
@@ -17,7 +21,7 @@ class Packable:
 
     @classmethod
     def unpack(cls, content: bytes | memoryview) -> Self:
-        with np.load(io.BytesIO(content)) as arrays:
+        with _reading, np.load(io.BytesIO(content)) as arrays:
             return cls(**arrays)
 
 

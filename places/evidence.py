@@ -10,10 +10,20 @@ from geoplace import database
 from geoplace.parallel import parallel_map
 from geoplace.vision import sift
 from geoplace.vision.backbone import Description, describe, patches_from_bytes
+from geoplace.vision.images import shrink
 from geoplace.vision.patches import match_patches
 from places import classifiers
 from places.models import View
-from places.recognition.ranking import KEYPOINTS, PATCHES, RANKING, Candidate, best_of_each_place, filled_cells
+from places.recognition.ranking import (
+    KEYPOINTS,
+    PHOTO_KEYPOINTS,
+    PHOTO_PATCHES,
+    PHOTO_SIFT_PX,
+    RANKING,
+    Candidate,
+    best_of_each_place,
+    filled_cells,
+)
 
 SEARCHABLE = "(SELECT searchable FROM places_place WHERE places_place.id = place_id)"
 VIEWS_TRIED_BY_SIFT = 12
@@ -21,22 +31,25 @@ VIEWS_TRIED_BY_SIFT = 12
 
 def by_appearance(image: np.ndarray, top: int, nearby: Collection[int]) -> list[Candidate]:
     """Retrieve views by the class token, match the best by patches, and verify the best places by SIFT."""
+    description, small = describe(image, PHOTO_PATCHES, alone=True), shrink(image, PHOTO_SIFT_PX)
     with ThreadPoolExecutor(1) as pool:
-        detecting = pool.submit(sift.detect, image, KEYPOINTS)
-        description = describe(image, PATCHES, alone=True)
-    features, candidates = detecting.result(), _retrieve(description, top, nearby)
+        detecting = pool.submit(sift.detect, small, PHOTO_KEYPOINTS)
+        candidates = _retrieve(description, top, nearby)
+        ranked = [candidate.place_id for candidate in best_of_each_place(candidates)]
+        _match_patches(_shortlist(candidates, nearby), description)
+    features = detecting.result()
     # Where buildings look alike, or two share a photo, the class token ranks the right one low; its tracks do not.
-    ranked = [candidate.place_id for candidate in best_of_each_place(candidates)]
     boosted = classifiers.scores(features, ranked[: RANKING.boosted_places])
     nominated = sorted(boosted, key=lambda place: -boosted[place])[: RANKING.nominated_places]
     shortlist = _shortlist(candidates, {*nominated, *nearby})
-    _match_patches(shortlist, description)
+    _match_patches([candidate for candidate in shortlist if not candidate.patch_score], description)
     leaders = best_of_each_place(shortlist)
-    _match_keypoints(
-        [c for rank, c in enumerate(leaders) if rank < RANKING.sift_matched_places or c.place_id in nominated],
-        features,
-        image,
-    )
+    verified = [c for rank, c in enumerate(leaders) if rank < RANKING.sift_matched_places or c.place_id in nominated]
+    _match_keypoints(verified, features, small)
+    # A runner-up that matches beyond chance may be a second place or a look-alike. The photo's full size tells which.
+    hinted = sorted((c for c in verified if c.cells > RANKING.chance_cells), key=lambda c: -c.appearance_score)
+    if any(c.cells < RANKING.second_place_cells for c in hinted[1:]):
+        _match_keypoints(hinted, sift.detect(image, KEYPOINTS), image)
     for candidate in candidates:
         candidate.score = candidate.appearance_score
     return best_of_each_place(candidates)
@@ -70,7 +83,7 @@ def _retrieve(description: Description, top: int, nearby: Collection[int]) -> li
 def _shortlist(candidates: Sequence[Candidate], favoured: Collection[int]) -> list[Candidate]:
     seen: Counter[int] = Counter()
     shortlist: list[Candidate] = []
-    for candidate in sorted(candidates, key=lambda candidate: -candidate.score):
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.whole_similarity):
         seen[candidate.place_id] += 1
         has_room = len(shortlist) < RANKING.patch_matched_views or candidate.place_id in favoured
         if has_room and seen[candidate.place_id] <= RANKING.patch_matched_per_place:
@@ -80,12 +93,9 @@ def _shortlist(candidates: Sequence[Candidate], favoured: Collection[int]) -> li
 
 def _match_patches(candidates: Sequence[Candidate], description: Description) -> None:
     views = View.objects.only("detail", "patch_rows").in_bulk([candidate.view_id for candidate in candidates])
-
-    def score(candidate: Candidate) -> float:
-        view = views[candidate.view_id]
-        return float(match_patches(description.detail, [patches_from_bytes(view.detail, view.patch_rows)]).scores[0])
-
-    for candidate, patch_score in zip(candidates, parallel_map(score, candidates), strict=True):
+    details = [patches_from_bytes(views[c.view_id].detail, views[c.view_id].patch_rows) for c in candidates]
+    scores = match_patches(description.detail, details).scores.tolist() if details else []
+    for candidate, patch_score in zip(candidates, scores, strict=True):
         candidate.patch_score = patch_score
         candidate.score = candidate.appearance_score
 

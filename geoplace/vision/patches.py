@@ -11,6 +11,8 @@ NEIGHBOURS = [(dy, dx) for dy in range(-2, 3) for dx in range(-2, 3) if 0 < dy *
 UNMATCHED = 1000
 # A patch whose signs agree this well with themselves over a whole stretch of video is fixed to the camera.
 STATIC_AGREEMENT = 0.55
+# faiss counts the bits of 64-byte codes three times as fast as those of 48-byte ones.
+PADDED_BYTES = 64
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,12 @@ def match_patches(
     query: np.ndarray, references: Sequence[np.ndarray], ignored: np.ndarray | None = None
 ) -> PatchMatches:
     rows, columns, width = query.shape
-    codes = query.reshape(-1, width)
+    codes = _padded(query)
     own = np.arange(len(codes))
     similarity = np.zeros((len(references), len(codes)), np.float32)
     partner = np.zeros(similarity.shape, np.int32)
     for number, reference in enumerate(references):
-        distances = _hamming(codes, reference.reshape(-1, width))
+        distances = _hamming(codes, _padded(reference))
         nearest = partner[number] = distances.argmin(axis=1)
         best = distances[own, nearest]
         similarity[number] = np.where(best <= distances.min(axis=0)[nearest], 1 - best / (4 * width), 0)
@@ -61,8 +63,14 @@ def static_patches(frames: Sequence[np.ndarray]) -> np.ndarray:
     return static & camera_moved
 
 
+def _padded(patches: np.ndarray) -> np.ndarray:
+    rows, columns, width = patches.shape
+    codes = np.zeros((rows * columns, PADDED_BYTES), np.uint8)
+    codes[:, :width] = patches.reshape(-1, width)
+    return codes
+
+
 def _hamming(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    first, second = np.ascontiguousarray(first), np.ascontiguousarray(second)
     distances = np.empty((len(first), len(second)), np.int32)
     pointer = faiss.swig_ptr
     faiss.hammings(  # type: ignore[attr-defined]

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.linalg
 
 from geoplace.arrays import Packable, unit
+from geoplace.parallel import parallel_map
 
 PATCH_DIMENSIONS = 128
 WORDS = 64
@@ -25,7 +26,9 @@ class Vlad(Packable):
 
     def encode(self, frames: Sequence[np.ndarray]) -> np.ndarray:
         """One vector of length one for each frame's packed patch signs."""
-        residuals = np.stack([_residuals(self.whiten_patches(frame), self.words) for frame in frames])
+        residuals = np.stack(
+            list(parallel_map(lambda frame: _residuals(self.whiten_patches(frame), self.words), frames))
+        )
         return unit((residuals - self.mean) @ self.whitening)
 
     def whiten_patches(self, codes: np.ndarray) -> np.ndarray:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoplace.arrays import Packable, unit
+from geoplace.parallel import batched, parallel_map
 from places.recognition.tracks import Gaussians
 
-BLOCK_ROWS = 2048
+BLOCK_ROWS = 512
+BLOCK_CLASSIFIERS = 4
 SIGNATURE_DIMENSIONS = 1024
 
 
@@ -49,18 +51,18 @@ def minimum_divergences(candidates: Gaussians, samples: Sequence[Gaussians]) -> 
     precision, mean = 1 / candidates.variance, candidates.mean.astype(np.float32)
     left = _quadratic_form(mean, precision)
     distances = np.full((len(candidates), len(samples)), np.inf, np.float32)
-    for column, sample in enumerate(samples):
-        if not len(sample):
-            continue
-        centres, variance = sample.mean.astype(np.float32), sample.variance
+
+    def fill(column: int) -> None:
+        centres, variance = samples[column].mean.astype(np.float32), samples[column].variance
         right, log_determinant = np.hstack([variance + centres**2, centres]), np.log(variance).sum(axis=1)
         for start in range(0, len(candidates), BLOCK_ROWS):
             block = np.s_[start : start + BLOCK_ROWS]
             divergence = left[block] @ right.T
             divergence -= log_determinant
-            distances[block, column] = ((mean[block] - centres[divergence.argmin(axis=1)]) ** 2 * precision[block]).sum(
-                axis=1
-            )
+            offsets = mean[block] - centres[divergence.argmin(axis=1)]
+            distances[block, column] = (offsets**2 * precision[block]).sum(axis=1)
+
+    list(parallel_map(fill, (column for column, sample in enumerate(samples) if len(sample))))
     return distances
 
 
@@ -127,18 +129,18 @@ def classify(classifiers: Sequence[Classifier], descriptors: np.ndarray) -> np.n
     """H(I) of every place at once, from 0 to 1: equations 4, 5 and 8."""
     if not len(descriptors) or not classifiers:
         return np.zeros(len(classifiers))
-    mean, precision, threshold, weight = (
-        np.concatenate([getattr(each, name) for each in classifiers])
-        for name in ("mean", "precision", "threshold", "weight")
-    )
-    right, nearest = np.hstack([descriptors**2, descriptors]).T, np.empty(len(mean), np.float32)
-    for start in range(0, len(mean), BLOCK_ROWS):
-        centres, scales = (values[start : start + BLOCK_ROWS].astype(np.float32) for values in (mean, precision))
-        nearest[start : start + BLOCK_ROWS] = (_quadratic_form(centres, scales) @ right).min(axis=1) + (
-            scales * centres**2
-        ).sum(axis=1)
-    owner = np.repeat(np.arange(len(classifiers)), [len(each.weight) for each in classifiers])
-    return np.bincount(owner, weight * (nearest <= threshold), len(classifiers))
+    right = np.hstack([descriptors**2, descriptors]).T
+
+    def scores(block: list[Classifier]) -> np.ndarray:
+        mean, precision, threshold, weight = (
+            np.concatenate([getattr(each, name) for each in block], dtype=np.float32)
+            for name in ("mean", "precision", "threshold", "weight")
+        )
+        nearest = (_quadratic_form(mean, precision) @ right).min(axis=1) + (precision * mean**2).sum(axis=1)
+        owner = np.repeat(np.arange(len(block)), [len(each.weight) for each in block])
+        return np.bincount(owner, weight * (nearest <= threshold), len(block))
+
+    return np.concatenate(list(parallel_map(scores, batched(classifiers, BLOCK_CLASSIFIERS))))
 
 
 def signature(tracks: Gaussians) -> np.ndarray:

@@ -10,6 +10,10 @@ from scipy.special import expit
 IMAGE_PX = 768
 PATCHES = 500
 KEYPOINTS = 1500
+# A visitor waits for the photo, so it is read more coarsely than a view. SIFT doubles a picture before it looks.
+PHOTO_PATCHES = 400
+PHOTO_SIFT_PX = 384
+PHOTO_KEYPOINTS = 600
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class Ranking:
     sift_matched_places: int = 4
     boosted_places: int = 32
     nominated_places: int = 2
-    patch_weight: float = 0.5
+    patch_weight: float = 0.7
     # Inliers count by the cells of a grid that they fill: a window shared by two buildings gives many, in few cells.
     cells_across: int = 16
     chance_cells: int = 7
@@ -49,7 +53,7 @@ class Calibration:
 
 RANKING = Ranking()
 APPEARANCE = Calibration(
-    least_rival_score=0.72, small_catalogue_doubt=0.32, even_odds=0.28, odds_scale=0.025, priming_bonus=0.05
+    least_rival_score=0.8, small_catalogue_doubt=0.32, even_odds=0.295, odds_scale=0.03, priming_bonus=0.06
 )
 # Weak classifiers ignore where their features lie, so a look-alike can fire many. The matched view must confirm it.
 BOOSTED = Calibration(
