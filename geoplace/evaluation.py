@@ -14,6 +14,7 @@ from geoplace.errors import GeoPlaceError
 from geoplace.jobs import runner
 from geoplace.media import files, spelling
 from geoplace.media.drives import tracks_beside
+from geoplace.media.photos import open_photo
 from geoplace.media.tables import POSITION_COLUMNS, read_table
 from geoplace.metrics import equal_error_rate
 from geoplace.progress import Progress, silent
@@ -51,7 +52,9 @@ def evaluate(folder: Path, method: str = "auto", progress: Progress = silent) ->
         progress("Answering the queries", number / len(truth))
         path = folder / "query" / name
         answers[name] = (
-            recognize(path, top=Place.objects.count(), method=method) if of_places else locate(path, method=method)
+            recognize(open_photo(path), top=Place.objects.count(), method=method)
+            if of_places
+            else locate(path, method=method)
         )
     times = {"index_s": round(indexed - start, 1), "query_s": round(time.perf_counter() - indexed, 1)}
     scored = score_places(truth, answers) if of_places else score_routes(truth, answers)

@@ -7,6 +7,8 @@ from geoplace.vision.sift import Features
 from places.models import Classifier
 from places.recognition import boosting
 
+MOST_KEPT = 2000  # of 50 kB each
+
 _loaded: dict[int, tuple[datetime, boosting.Classifier]] = {}
 
 
@@ -16,6 +18,9 @@ def scores(features: Features, place_ids: Iterable[int] | None = None) -> dict[i
     if place_ids is not None:
         rows = rows.filter(place__in=list(place_ids))
     current = dict(rows.values_list("pk", "trained"))
+    if len(_loaded) > MOST_KEPT:
+        for pk in _loaded.keys() - current.keys():
+            del _loaded[pk]
     stale = [pk for pk, trained in current.items() if pk not in _loaded or _loaded[pk][0] != trained]
     for pk, trained, arrays in Classifier.objects.filter(pk__in=stale).values_list("pk", "trained", "arrays"):
         _loaded[pk] = trained, boosting.Classifier.unpack(arrays)

@@ -1,6 +1,5 @@
 """Which places a photo shows, and how sure that is."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from geoplace import database
 from geoplace.errors import GeoPlaceError
 from geoplace.media import EQUIRECTANGULAR
-from geoplace.media.photos import open_photo
+from geoplace.media.photos import Photo
 from geoplace.vision import panorama
 from places import evidence
 from places.models import Place
@@ -24,9 +23,8 @@ class NoPlacesError(GeoPlaceError):
 
 
 def recognize(
-    path: Path, *, top: int = 5, near: tuple[float, float] | None = None, method: str = "auto"
+    photo: Photo, *, top: int = 5, near: tuple[float, float] | None = None, method: str = "auto"
 ) -> dict[str, Any]:
-    photo = open_photo(path)
     if photo.projection != EQUIRECTANGULAR:
         return _recognize(photo.image(IMAGE_PX), top, near or photo.position, method)
     sphere = photo.image(panorama.FACADE_PANORAMA_PX)

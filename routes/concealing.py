@@ -14,10 +14,10 @@ from places.passing import places_passed
 def conceal(answer: dict[str, Any]) -> dict[str, Any]:
     """A journey through an area becomes two, with nothing between them."""
     track = answer["track"]
-    if not track or (areas := NoGoArea.union()).is_empty:
+    points = np.array([(sample["lon"], sample["lat"]) for sample in track])
+    if not track or (areas := NoGoArea.union_near(shapely.multipoints(points))).is_empty:
         return answer
     shapely.prepare(areas)
-    points = np.array([(sample["lon"], sample["lat"]) for sample in track])
     inside = shapely.intersects_xy(areas, *points.T)
     is_step = np.diff([sample["journey"] for sample in track]) == 0
     crosses = shapely.intersects(areas, shapely.linestrings(np.stack([points[:-1], points[1:]], axis=1)))

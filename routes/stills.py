@@ -1,14 +1,12 @@
 """Where on a route one photo was taken. With no sequence to lean on, both patches and SIFT must agree."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from django.contrib.gis.geos import Point
 from scipy.special import expit
 
 from geoplace import database, geo
-from geoplace.media.photos import open_photo
+from geoplace.media.photos import Photo
 from geoplace.privacy.models import NoGoArea
 from geoplace.vision import sift
 from geoplace.vision.backbone import describe
@@ -25,8 +23,8 @@ EVEN_LEAD, LEAD_SCALE = 1.3, 0.08  # over the best frame of any other street
 LEAST_CONFIDENCE = 0.75
 
 
-def locate_still(path: Path) -> dict[str, Any] | None:
-    image = open_photo(path).image(FRAME_PX)
+def locate_still(photo: Photo) -> dict[str, Any] | None:
+    image = photo.image(FRAME_PX)
     sample = by_appearance.Sample(0.0, describe(image, PATCHES, alone=True), image)
     with database.snapshot():
         for moment in by_appearance.moments_of([sample]):
@@ -43,7 +41,7 @@ def locate_still(path: Path) -> dict[str, Any] | None:
                 return None
             sequence = Sequence.objects.select_related("route").get(pk=spot.sequence[0])
             lat, lon = np.round(geo.to_lat_lon(spot.xyz[0]), 7).tolist()
-            if NoGoArea.objects.filter(boundary__intersects=Point(lon, lat, srid=4326)).exists():
+            if NoGoArea.hides(lat, lon):
                 return None
             where = {"lat": lat, "lon": lon, "sequence": sequence.pk, "along_m": round(spot.along_m[0])}
             return where | {

@@ -7,10 +7,13 @@ from django.utils import timezone
 
 from geoplace.accounts import api_token
 from geoplace.catalogue import to_geos
+from geoplace.media.boundaries import around
+from geoplace.media.video import open_video
 from geoplace.privacy.models import NoGoArea
 from geoplace.queries.models import Query
 from geoplace.queries.retention import forget_expired
 from geoplace.town.layout import to_lon_lat
+from geoplace.vision.images import to_jpeg
 from places.models import Place, View
 from routes.locating import locate
 from routes.models import Frame, Route
@@ -55,6 +58,19 @@ def test_a_no_go_area_cuts_routes_frames_and_answers(client, low_street_query):
     assert client.get(f"/map/skylines/{hidden.sequence_id}.png").status_code == 404
     NoGoArea.objects.all().delete()
     assert len(Route.objects.get(name="Low Street").line) == 1
+
+
+def test_a_photo_of_a_street_is_put_on_its_route_unless_an_area_hides_it(client, low_street_query, tmp_path):
+    path, truth = low_street_query
+    frame = list(open_video(path).sample(1, 480))[8]
+    (photo := tmp_path / "street.jpg").write_bytes(to_jpeg(frame.image))
+    earlier = ask(client, photo)
+    spot = earlier["result"]["on_route"]
+    assert spot["route"] == "Low Street"
+    assert truth.errors_m([spot | {"t": frame.time_s}]).max() < 25
+    NoGoArea.objects.create(name="Private", boundary=to_geos(around(spot["lat"], spot["lon"])))
+    for query in (ask(client, photo), client.get(f"/api/queries/{earlier['token']}/").json()):
+        assert query["result"]["on_route"] is None
 
 
 def test_a_query_goes_after_seven_days_with_its_files(client, studio, django_capture_on_commit_callbacks):

@@ -6,15 +6,20 @@ from PIL import ExifTags, Image
 from geoplace.catalogue import to_geos
 from geoplace.jobs import runner
 from geoplace.media.boundaries import around
+from geoplace.media.photos import open_photo
+from geoplace.queries.answering import answer_photo
 from geoplace.town.layout import to_lon_lat
 from geoplace.town.render import Lens, Scene
 from places.catalogue import NewPlace, add_place
 from places.models import Classifier, Place, View
-from places.recognizing import recognize
 from routes.locating import locate
 from tests.conftest import PLACES
 
 pytestmark = pytest.mark.usefixtures("catalogue")
+
+
+def recognize(path, **options):
+    return answer_photo(open_photo(path), **options)
 
 
 @pytest.mark.parametrize(

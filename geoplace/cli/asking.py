@@ -64,9 +64,13 @@ def recognize(photos: tuple[str, ...], as_json: bool, top: int, near: tuple[floa
         return [found, *(f"{candidate['score']:.2f}  {candidate['place']}" for candidate in result["candidates"])]
 
     with installation():
+        from geoplace.media.photos import open_photo
         from geoplace.queries.answering import answer_photo
 
-        answer_each(photos, as_json, lambda path: answer_photo(path, top=top, near=near, method=method), describe)
+        def answer(path: Path) -> Answer:
+            return answer_photo(open_photo(path), top=top, near=near, method=method)
+
+        answer_each(photos, as_json, answer, describe)
 
 
 @click.command()

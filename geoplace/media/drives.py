@@ -203,7 +203,7 @@ def _photo_drive(photos: list[Photo], tracks: Sequence[Path], offset_s: float | 
         notes.append(f"Dropped {count - len(photos)} of {count} photos that have no position.")
 
     def images(numbers: np.ndarray, longest_px: int) -> Iterator[tuple[int, np.ndarray]]:
-        return parallel_map(lambda number: (int(number), photos[number].image(longest_px)), numbers)
+        return parallel_map(lambda number: (int(number), photos[number].decode(longest_px)), numbers)
 
     return Drive(xyz, piece, headings, None, photos[0].projection, tuple(notes), images)
 

@@ -4,7 +4,7 @@ import re
 import struct
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -38,8 +38,15 @@ class Photo:
     heading_deg: float | None
     camera_s: float | None  # the camera's clock, read as UTC unless it states a zone
     utc_s: float | None  # only where the zone is known
+    _decoded: dict[int, np.ndarray] = field(default_factory=dict, repr=False, compare=False)
 
     def image(self, longest_px: int) -> np.ndarray:
+        """Like `decode`, but the picture is kept for the next call: a large HEIC or PNG takes seconds."""
+        if longest_px > max(self._decoded, default=0):
+            self._decoded[longest_px] = self.decode(longest_px)
+        return shrink(self._decoded[max(self._decoded)], longest_px)
+
+    def decode(self, longest_px: int) -> np.ndarray:
         with _opened(self.path) as stored:
             # A JPEG decodes several times faster straight to a fraction of its size.
             stored.draft("RGB", fitted_size(*stored.size, longest_px))

@@ -1,5 +1,6 @@
 import shapely
 from django.contrib.gis.db import models
+from django.contrib.gis.geos import Point, Polygon
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import Signal
 
@@ -23,8 +24,14 @@ class NoGoArea(models.Model):
         return models.Exists(cls.objects.filter(boundary__intersects=models.OuterRef(column)))
 
     @classmethod
-    def union(cls) -> shapely.Geometry:
-        return shapely.union_all([shapely.from_wkb(bytes(area.boundary.wkb)) for area in cls.objects.all()])
+    def hides(cls, lat: float, lon: float) -> bool:
+        return cls.objects.filter(boundary__intersects=Point(lon, lat, srid=4326)).exists()
+
+    @classmethod
+    def union_near(cls, geometry: shapely.Geometry) -> shapely.Geometry:
+        """Of the areas within the geometry's bounding box."""
+        areas = cls.objects.filter(boundary__bboverlaps=Polygon.from_bbox(geometry.bounds))
+        return shapely.union_all([shapely.from_wkb(bytes(area.boundary.wkb)) for area in areas])
 
 
 post_save.connect(lambda **signal: areas_changed.send(NoGoArea), NoGoArea, weak=False)

@@ -1,6 +1,5 @@
 """The jobs that answer a query."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from django.db.models import F
 from geoplace import storage
 from geoplace.jobs import runner
 from geoplace.jobs.models import Job
+from geoplace.media.photos import Photo, open_photo
 from geoplace.progress import Progress
 from geoplace.queries import previews
 from geoplace.queries.models import Query
@@ -22,14 +22,14 @@ from routes.stills import locate_still
 
 
 def answer_photo(
-    path: Path, *, top: int = 5, near: tuple[float, float] | None = None, method: str = "auto"
+    photo: Photo, *, top: int = 5, near: tuple[float, float] | None = None, method: str = "auto"
 ) -> dict[str, Any]:
     """The place in a photo or, failing that, its position on a route."""
     has_routes = method == "auto" and Route.objects.filter(searchable=True).exists()
     try:
-        answer = recognize(path, top=top, near=near, method=method)
+        answer = recognize(photo, top=top, near=near, method=method)
     except NoPlacesError:
-        if has_routes and (spot := locate_still(path)):
+        if has_routes and (spot := locate_still(photo)):
             return {
                 "status": "not_found",
                 "place": None,
@@ -39,7 +39,7 @@ def answer_photo(
                 "on_route": spot,
             }
         raise
-    return answer | {"on_route": locate_still(path) if has_routes and not answer["places"] else None}
+    return answer | {"on_route": locate_still(photo) if has_routes and not answer["places"] else None}
 
 
 def answer_query(query_id: int, progress: Progress) -> None:
@@ -51,8 +51,9 @@ def answer_query(query_id: int, progress: Progress) -> None:
         if query.kind == Query.Kind.VIDEO:
             result = locate(path, progress, method=query.method, pictures=True)
         else:
-            result = answer_photo(path, near=query.near and tuple(query.near), method=query.method)
-            previews.save_photo(query, path, result.get("yaw_deg"))
+            photo = open_photo(path)
+            result = answer_photo(photo, near=query.near and tuple(query.near), method=query.method)
+            previews.save_photo(query, photo, result.get("yaw_deg"))
     with transaction.atomic():
         if not Query.objects.filter(pk=query_id).update(result=result):
             return

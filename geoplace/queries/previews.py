@@ -6,7 +6,7 @@ from pathlib import Path
 
 from geoplace import storage
 from geoplace.media.encoding import write_mp4
-from geoplace.media.photos import open_photo
+from geoplace.media.photos import Photo
 from geoplace.media.video import Frame, open_video
 from geoplace.progress import Progress
 from geoplace.queries.models import Query
@@ -18,9 +18,8 @@ VIDEO_PX = 480
 FRAMES_PER_S = 15
 
 
-def save_photo(query: Query, path: Path, yaw_deg: float | None) -> None:
+def save_photo(query: Query, photo: Photo, yaw_deg: float | None) -> None:
     """`yaw_deg` is the part of a panorama that was recognised."""
-    photo = open_photo(path)
     image = (
         photo.image(IMAGE_PX)
         if yaw_deg is None

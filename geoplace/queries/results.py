@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import shapely
-
 from geoplace.privacy.models import NoGoArea
 from geoplace.queries.models import Query
 from places.models import Place
@@ -27,5 +25,5 @@ def visible_result(query: Query) -> dict[str, Any] | None:
         "confidence": places[0]["confidence"] if places else 0.0 if result["places"] else result["confidence"],
         "places": places,
         "candidates": candidates,
-        "on_route": spot if spot and not NoGoArea.union().intersects(shapely.Point(spot["lon"], spot["lat"])) else None,
+        "on_route": spot if spot and not NoGoArea.hides(spot["lat"], spot["lon"]) else None,
     }
