@@ -81,7 +81,7 @@ def paper(arguments: Namespace) -> None:
     truth, names = truth_of(suite), [f"place-{number:02}" for number in range(44)]
     genuine = np.array([[place == name for name in names] for place in truth.values()])
     for method in METHODS:
-        answers = [recognize(path, top=len(names), method=method) for path in truth]
+        answers = [recognize(open_photo(path), top=len(names), method=method) for path in truth]
         listed = [{candidate["place"]: candidate["score"] for candidate in answer["candidates"]} for answer in answers]
         scores, known = np.array([[each.get(name, -1) for name in names] for each in listed]), genuine.any(axis=1)
         named = [[shown["place"] for shown in answer["places"]] for answer in answers]
@@ -125,7 +125,7 @@ def real_pans(arguments: Namespace) -> None:
             answers = []
             for number, frame in enumerate(frames[:: len(frames) // 6][:6]):
                 cv2.imwrite(str(photo), warped(frame, 25 * (-1) ** number, 10, 8, 1.4) // 2)
-                answers.append(recognize(photo, method=method))
+                answers.append(recognize(open_photo(photo), method=method))
             right = name.replace("2", "1")
             first = sum(answer["candidates"][0]["place"] == right for answer in answers)
             named = [answer["place"] for answer in answers if answer["place"]]
@@ -136,7 +136,7 @@ def real_pans(arguments: Namespace) -> None:
     for method in METHODS:
         report(
             f"timisoara, {method}",
-            found=sum(bool(recognize(p, method=method)["place"]) for p in strangers),
+            found=sum(bool(recognize(open_photo(p), method=method)["place"]) for p in strangers),
             of=len(strangers),
         )
 

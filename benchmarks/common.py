@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 
 from geoplace.startup import throwaway_installation
 
 PLOTS = Path(__file__).parent.parent / "docs" / "plots"
+UNLIMITED = {"GEOPLACE_QUERIES_PER_HOUR": "0", "GEOPLACE_REQUESTS_PER_MINUTE": "0"}
 
 
 def run_parts(description: str | None, parts: Sequence[Callable[[argparse.Namespace], None]]) -> None:
@@ -23,6 +25,7 @@ def run_parts(description: str | None, parts: Sequence[Callable[[argparse.Namesp
     parser.add_argument("--only", nargs="+", choices=names, default=list(names))
     parser.add_argument("--seed", type=int, default=101, help="of the generated town; 1 to 3 were used in tuning")
     parser.add_argument("--work", type=Path, help="keep generated footage here, to use it again")
+    parser.add_argument("--frames", nargs="+", type=int, default=[100_000], help="filler frames, in rising steps")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="geoplace-benchmark-") as scratch:
         arguments.work = (arguments.work or Path(scratch)) / f"seed-{arguments.seed}"
@@ -80,6 +83,11 @@ def seconds(work: Callable[[], Any], runs: int = 1) -> float:
         work()
         times.append(time.perf_counter() - start)
     return sorted(times)[runs // 2]
+
+
+def race(*contestants: Callable[[], Any], rounds: int = 5) -> np.ndarray:
+    """Each one's median seconds when warm. They take turns, so that a change in the machine's speed hits all alike."""
+    return np.median([[seconds(work) for work in contestants] for _ in range(1 + rounds)][1:], axis=0)
 
 
 def ffmpeg(*arguments: str | float | Path) -> None:

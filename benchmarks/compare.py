@@ -3,18 +3,22 @@
 import subprocess
 import sys
 from argparse import Namespace
+from itertools import pairwise
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 from benchmarks import filler, peers
 from benchmarks.common import (
     PLOTS,
+    add_routes,
     empty_catalogue,
     ffmpeg,
     import_places,
     indexing,
     minute_of_1080p,
+    race,
     report,
     run_parts,
     seconds,
@@ -22,13 +26,15 @@ from benchmarks.common import (
 from geoplace import database
 from geoplace.media import files
 from geoplace.media.photos import open_photo
+from geoplace.media.video import open_video
 from geoplace.parallel import parallel_map
 from geoplace.vision.backbone import describe
+from geoplace.vision.images import to_jpeg
 from places.recognition import ranking
 from routes.localization.views import FRAME_PX, PATCHES
 
-FILLER_FRAMES = 100_000
 PEER_PHOTOS = 24
+PEER_STEP = 5
 MEMORY_PROBE = """
 import sys, pathlib
 from geoplace.startup import load_django
@@ -49,44 +55,100 @@ def measured(suite: Path, method: str = "auto") -> None:
 
 
 def describing(arguments: Namespace) -> None:
-    images = [open_photo(path).image(FRAME_PX) for path in sorted(arguments.data.glob("london/reference/*/*.jpg"))[:24]]
+    images = [open_photo(path).image(FRAME_PX) for path in sorted(arguments.data.glob("london/reference/*/*.jpg"))[:48]]
     peer = peers.TorchVlad(PATCHES)
-    ours = len(images) / seconds(lambda: list(parallel_map(lambda image: describe(image, PATCHES), images)), 3)
-    theirs = len(images) / seconds(lambda: [peer.tokens(image) for image in images], 3)
+    ours, theirs = len(images) / race(
+        lambda: list(parallel_map(lambda image: describe(image, PATCHES), images)),
+        lambda: [peer.tokens(image) for image in images],
+    )
     report("frames a second", geoplace=ours, pytorch_fp32=theirs, ratio=ours / theirs)
 
 
 def routes(arguments: Namespace) -> None:
+    from routes.locating import locate
+
+    suite, minute = arguments.data / "london", minute_of_1080p(arguments.data, arguments.work)
+    measured(suite)
+    locate_s, decode_s = race(lambda: locate(minute), lambda: ffmpeg("-i", minute, "-f", "null", "-"))
+    report("a minute of 1080p", locate_s=locate_s, ffmpeg_s=decode_s, ratio=locate_s / decode_s)
+    peak_memory(minute, arguments.work / "long.mp4")
+    many_frames(suite, minute, arguments.frames)
+
+
+def peak_memory(minute: Path, half_hour: Path) -> None:
+    ffmpeg("-stream_loop", 29, "-i", minute, "-c", "copy", half_hour)
+    for path in (minute, half_hour):
+        probe = subprocess.run([sys.executable, "-c", MEMORY_PROBE, path], capture_output=True, check=True)
+        report(path.name, peak_mb=int(probe.stdout) // 1024)
+    half_hour.unlink()
+
+
+def many_frames(suite: Path, minute: Path, sizes: list[int]) -> None:
     from geoplace import evaluation
     from routes.locating import locate
 
-    suite, minute, half_hour = (
-        arguments.data / "london",
-        minute_of_1080p(arguments.data, arguments.work),
-        arguments.work / "long.mp4",
-    )
-    measured(suite)
-    decode_s, small_s = seconds(lambda: ffmpeg("-i", minute, "-f", "null", "-"), 3), seconds(lambda: locate(minute), 3)
-    report("a minute of 1080p", locate_s=small_s, ffmpeg_s=decode_s, ratio=small_s / decode_s)
-    ffmpeg("-stream_loop", 29, "-i", minute, "-c", "copy", half_hour)
-    for path in (minute, half_hour):
-        peak_kb = int(
-            subprocess.run([sys.executable, "-c", MEMORY_PROBE, path], capture_output=True, check=True).stdout
-        )
-        report(f"{path.name}", peak_mb=peak_kb // 1024)
-    half_hour.unlink()
+    def recall(label: str) -> None:
+        answers = {clip: locate(suite / "query" / clip) for clip in truth}
+        report(label, **evaluation.score_routes(truth, answers).figures)
 
-    filler.add_frames(FILLER_FRAMES)
-    large_s = seconds(lambda: locate(minute), 3)
-    report(f"with {FILLER_FRAMES:,} filler frames", locate_s=large_s, ratio=large_s / small_s)
-    truth = evaluation.route_truth(suite)
-    for label, exact_below in (("approximate", database.EXACT_SEARCH_ROWS), ("exact", 10 * FILLER_FRAMES)):
-        usual, database.EXACT_SEARCH_ROWS = database.EXACT_SEARCH_ROWS, exact_below
-        report(
-            f"{label} search",
-            **evaluation.score_routes(truth, {clip: locate(suite / "query" / clip) for clip in truth}).figures,
-        )
-        database.EXACT_SEARCH_ROWS = usual
+    truth, [small_s] = evaluation.route_truth(suite), race(lambda: locate(minute))
+    for added, size in pairwise([0, *sizes]):
+        filler.add_frames(size - added)
+        [large_s] = race(lambda: locate(minute))
+        report(f"with {size:,} filler frames", locate_s=large_s, ratio=large_s / small_s)
+        recall("approximate search")
+        with mock.patch.object(database, "EXACT_SEARCH_ROWS", 2 * size):
+            recall("exact search")
+
+
+def route_peers(arguments: Namespace) -> None:
+    """The peers place single frames, and slowly, so they get every fifth second of each video."""
+    from geoplace import evaluation
+    from routes.locating import locate
+
+    suite, minute = arguments.data / "london", minute_of_1080p(arguments.data, arguments.work)
+    add_routes(sorted((suite / "reference").iterdir()))
+    references, positions = peers.route_references(suite)
+    truth = {clip: rows[::PEER_STEP] for clip, rows in evaluation.route_truth(suite).items()}
+    frames = {clip: save_frames(suite / "query" / clip, arguments.work / clip)[::PEER_STEP] for clip in truth}
+    colmap, vlad = peers.Colmap(references, arguments.work / "colmap"), peers.TorchVlad(PATCHES)
+    vlad.index([open_photo(path).image(FRAME_PX) for path in references])
+
+    def by_vlad(paths: list[Path]) -> list[int]:
+        return [vlad.nearest(open_photo(path).image(FRAME_PX)) for path in paths]
+
+    ours = evaluation.score_routes(truth, {clip: locate(suite / "query" / clip) for clip in truth})
+    report("geoplace", **ours.figures)
+    for label, nearest in (("colmap", colmap.ask), ("pytorch vlad", by_vlad)):
+        tracks: dict[str, list] = {clip: [] for clip in truth}
+        # COLMAP indexes its queries too, so a batch has one frame of each video, lest they crowd out the references.
+        for step in range(max(map(len, frames.values()))):
+            clips = [clip for clip in truth if step < len(frames[clip])]
+            for clip, found in zip(clips, nearest([frames[clip][step] for clip in clips]), strict=True):
+                if found is not None:
+                    lat, lon = positions[found]
+                    tracks[clip].append({"t": step * PEER_STEP, "lat": lat, "lon": lon, "journey": 0})
+        sure = [{"journey": 0, "confidence": 1.0}]
+        answers = {clip: {"track": track, "segments": sure} for clip, track in tracks.items()}
+        report(label, **evaluation.score_routes(truth, answers).figures)
+    folder = arguments.work / "minute"
+    times_s = race(
+        lambda: locate(minute),
+        lambda: colmap.ask(save_frames(minute, folder)),
+        lambda: by_vlad(save_frames(minute, folder)),
+        rounds=1,
+    )
+    report("a minute of 1080p", **dict(zip(("geoplace_s", "colmap_s", "pytorch_vlad_s"), times_s, strict=True)))
+
+
+def save_frames(video: Path, folder: Path) -> list[Path]:
+    """One a second, read by GeoPlace's own quick reader."""
+    folder.mkdir(exist_ok=True)
+    paths = []
+    for frame in open_video(video).sample(1, FRAME_PX):
+        paths.append(folder / f"{len(paths)}.jpg")
+        paths[-1].write_bytes(to_jpeg(frame.image, 95))
+    return paths
 
 
 def places(arguments: Namespace) -> None:
@@ -97,7 +159,7 @@ def places(arguments: Namespace) -> None:
         empty_catalogue()
         measured(suite := arguments.data / name)
         truth = evaluation.place_truth(suite)
-        answers = {photo: recognize(suite / "query" / photo, top=100, method="boosted") for photo in truth}
+        answers = {photo: recognize(open_photo(suite / "query" / photo), top=100, method="boosted") for photo in truth}
         report(f"{name}, boosted", **evaluation.score_places(truth, answers).figures)
 
 
@@ -108,29 +170,34 @@ def photo_peers(arguments: Namespace) -> None:
 
     suite = arguments.data / "timisoara"
     import_places(suite / "places.csv")
-    truth = evaluation.place_truth(suite)
-    recognize(suite / "query" / next(iter(truth)))  # warms up
-    references = [
-        (place.name, path) for place in read_places(suite / "places.csv") for path in files.inside(place.media[0])
-    ]
-    asked = {
-        suite / "query" / photo: place for photo, place in [pair for pair in truth.items() if pair[1]][:PEER_PHOTOS]
+    truth = {suite / "query" / photo: place for photo, place in evaluation.place_truth(suite).items()}
+    names = {path: place.name for place in read_places(suite / "places.csv") for path in files.inside(place.media[0])}
+    references, timed = list(names), list(truth)[:: len(truth) // PEER_PHOTOS][:PEER_PHOTOS]
+    colmap, vlad = peers.Colmap(references, arguments.work / "colmap"), peers.TorchVlad(ranking.PATCHES)
+    vlad.index([open_photo(path).image(ranking.IMAGE_PX) for path in references])
+
+    def named(reference: int | None) -> str | None:
+        return None if reference is None else names[references[reference]]
+
+    askers = {
+        "geoplace": lambda path: recognize(open_photo(path))["place"],
+        "colmap": lambda path: named(colmap.ask([path])[0]),
+        "pytorch vlad": lambda path: named(vlad.nearest(open_photo(path).image(ranking.IMAGE_PX))),
     }
-    ours: list[str | None] = []
-    our_s = seconds(lambda: ours.extend(recognize(path)["place"] for path in asked)) / len(asked)
-    best, colmap_s = peers.colmap([path for _, path in references], list(asked), arguments.work / "colmap")
-    vlad, nearest = peers.TorchVlad(ranking.PATCHES), []
-    vlad.index([open_photo(path).image(ranking.IMAGE_PX) for _, path in references])
-    vlad_s = seconds(
-        lambda: nearest.extend(vlad.nearest(open_photo(path).image(ranking.IMAGE_PX)) for path in asked)
-    ) / len(asked)
-    named = {
-        "colmap": [None if n is None else references[n][0] for n in best],
-        "pytorch vlad": [references[n][0] for n in nearest],
-    }
-    for (label, names), each_s in zip({"geoplace": ours, **named}.items(), (our_s, colmap_s, vlad_s), strict=True):
-        right = sum(name == place for name, place in zip(names, asked.values(), strict=True))
-        report(f"{len(asked)} photos of timisoara, {label}", right=right, each_s=each_s, times_ours=each_s / our_s)
+    times_s = race(
+        lambda: list(map(askers["geoplace"], timed)),
+        lambda: colmap.ask(timed),
+        lambda: list(map(askers["pytorch vlad"], timed)),
+    )
+    for (label, ask), time_s in zip(askers.items(), times_s, strict=True):
+        pairs = [(ask(path), place) for path, place in truth.items()]
+        report(
+            label,
+            answered=float(np.mean([answer == place for answer, place in pairs if place])),
+            wrong=float(np.mean([answer not in (None, place) for answer, place in pairs])),
+            each_s=time_s / len(timed),
+            times_ours=time_s / times_s[0],
+        )
 
 
 def many_places(arguments: Namespace) -> None:
@@ -139,7 +206,7 @@ def many_places(arguments: Namespace) -> None:
 
     catalogue, photos = (
         read_places(arguments.data / "landmarks/places.csv"),
-        sorted(arguments.data.glob("landmarks/query/*"))[:10],
+        sorted(arguments.data.glob("landmarks/query/*"))[::8],
     )
 
     def add(chosen: list) -> None:
@@ -148,7 +215,7 @@ def many_places(arguments: Namespace) -> None:
                 add_place(place)
 
     def timings(label: str, newcomer: int) -> None:
-        photo_s = seconds(lambda: [recognize(path) for path in photos], 3) / len(photos)
+        [photo_s] = race(lambda: [recognize(open_photo(path)) for path in photos]) / len(photos)
         report(label, photo_s=photo_s, add_place_s=seconds(lambda: add(catalogue[newcomer : newcomer + 1])))
 
     add(catalogue[:20])
@@ -188,4 +255,4 @@ def crowded_map(arguments: Namespace) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, [describing, places, photo_peers, routes, many_places, crowded_map])
+    run_parts(__doc__, [describing, places, photo_peers, route_peers, routes, many_places, crowded_map])

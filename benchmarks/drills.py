@@ -24,7 +24,7 @@ import numpy as np
 import psutil
 import requests
 
-from benchmarks.common import report
+from benchmarks.common import UNLIMITED, report
 from geoplace import demo_town
 from geoplace.services import programs
 from geoplace.town.footage import film_drive
@@ -34,7 +34,6 @@ from tests.programs import COMMAND, Home, Server, wait_for
 KILLS = 20
 VICTIMS = ("worker queries", "worker indexing", "redis-server", "bin/postgres", "supervisor")
 CLIENTS, LOAD_S = 50, 120
-UNLIMITED = {"GEOPLACE_QUERIES_PER_HOUR": "0", "GEOPLACE_REQUESTS_PER_MINUTE": "0"}
 
 
 def samples_of(home: Home) -> list[Path]:
