@@ -3,11 +3,12 @@
 import subprocess
 import sys
 from argparse import Namespace
-from itertools import pairwise
+from itertools import cycle, pairwise
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
+from PIL import Image
 
 from benchmarks import filler, peers
 from benchmarks.common import (
@@ -159,8 +160,42 @@ def places(arguments: Namespace) -> None:
         empty_catalogue()
         measured(suite := arguments.data / name)
         truth = evaluation.place_truth(suite)
+        known = {suite / "query" / photo: place for photo, place in truth.items() if place}
+        without_their_places(known)
+        from_farther(known, sorted(arguments.data.glob("london/reference/*/*.jpg"))[::7], arguments.work)
         answers = {photo: recognize(open_photo(suite / "query" / photo), top=100, method="boosted") for photo in truth}
         report(f"{name}, boosted", **evaluation.score_places(truth, answers).figures)
+
+
+def without_their_places(known: dict[Path, str]) -> None:
+    """Harder strangers than a suite's own: each photo is asked while its own place is hidden."""
+    from places.models import Place
+    from places.recognizing import recognize
+
+    named = 0
+    for path, place in known.items():
+        Place.objects.filter(name=place).update(searchable=False)
+        named += bool(recognize(open_photo(path))["place"])
+        Place.objects.filter(name=place).update(searchable=True)
+    report("without their places", wrong=named, of=len(known))
+
+
+def from_farther(known: dict[Path, str], streets: list[Path], work: Path) -> None:
+    """Each photo, shrunk and pasted somewhere on a photo of another city's street."""
+    from places.recognizing import recognize
+
+    random = np.random.default_rng(0)
+    for scale in (0.7, 0.5):
+        named = []
+        for path, street in zip(known, cycle(streets)):
+            photo = Image.open(path)
+            size, canvas = np.array(photo.size), Image.open(street).resize(photo.size)
+            corner = random.uniform(0.15, 0.85, 2) * (1 - scale) * size
+            canvas.paste(photo.resize((scale * size).astype(int).tolist()), corner.astype(int).tolist())
+            canvas.save(work / "farther.png")
+            named.append(recognize(open_photo(work / "farther.png"))["place"])
+        right = sum(name == place for name, place in zip(named, known.values(), strict=True))
+        report(f"at {scale} of the size", right=right, wrong=sum(map(bool, named)) - right, of=len(known))
 
 
 def photo_peers(arguments: Namespace) -> None:

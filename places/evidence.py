@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import shapely
 
 from geoplace import database
 from geoplace.parallel import parallel_map
@@ -27,6 +28,7 @@ from places.recognition.ranking import (
 
 SEARCHABLE = "(SELECT searchable FROM places_place WHERE places_place.id = place_id)"
 VIEWS_TRIED_BY_SIFT = 12
+PATCH_PAIRS_SHOWN = 30
 
 
 def by_appearance(image: np.ndarray, top: int, nearby: Collection[int]) -> list[Candidate]:
@@ -47,7 +49,7 @@ def by_appearance(image: np.ndarray, top: int, nearby: Collection[int]) -> list[
     verified = [c for rank, c in enumerate(leaders) if rank < RANKING.sift_matched_places or c.place_id in nominated]
     _match_keypoints(verified, features, small)
     # A runner-up that matches beyond chance may be a second place or a look-alike. The photo's full size tells which.
-    hinted = sorted((c for c in verified if c.cells > RANKING.chance_cells), key=lambda c: -c.appearance_score)
+    hinted = sorted((c for c in verified if c.is_verified), key=lambda c: -c.appearance_score)
     if any(c.cells < RANKING.second_place_cells for c in hinted[1:]):
         _match_keypoints(hinted, sift.detect(image, KEYPOINTS), image)
     for candidate in candidates:
@@ -92,11 +94,15 @@ def _shortlist(candidates: Sequence[Candidate], favoured: Collection[int]) -> li
 
 
 def _match_patches(candidates: Sequence[Candidate], description: Description) -> None:
+    if not candidates:
+        return
     views = View.objects.only("detail", "patch_rows").in_bulk([candidate.view_id for candidate in candidates])
     details = [patches_from_bytes(views[c.view_id].detail, views[c.view_id].patch_rows) for c in candidates]
-    scores = match_patches(description.detail, details).scores.tolist() if details else []
-    for candidate, patch_score in zip(candidates, scores, strict=True):
-        candidate.patch_score = patch_score
+    matches = match_patches(description.detail, details)
+    scores, regions = matches.scores.tolist(), shapely.box(*matches.regions.T)
+    for number, candidate in enumerate(candidates):
+        candidate.patch_score, candidate.region = scores[number], regions[number]
+        candidate.patch_pairs = matches.best_pairs(number, details[number].shape[:2], PATCH_PAIRS_SHOWN)
         candidate.score = candidate.appearance_score
 
 

@@ -12,6 +12,7 @@ from geoplace.vision import panorama
 from places import evidence
 from places.models import Place
 from places.recognition import ranking
+from places.recognition.closer_look import look_closer
 from places.recognition.ranking import IMAGE_PX, RANKING
 
 MOST_POINTS_SHOWN = 200
@@ -41,18 +42,24 @@ def _recognize(image: np.ndarray, top: int, near: tuple[float, float] | None, me
             raise NoPlacesError("The catalogue has no places yet. A curator must add one first.")
         nearest = Place.nearest(*near, RANKING.primed_places) if near else []
         nearby = {pk: distance_m for pk, distance_m in nearest if distance_m <= RANKING.priming_reach_m}
-        candidates = evidence.by_boosting(image) if method == "boosted" else evidence.by_appearance(image, top, nearby)
-        names = dict(Place.objects.filter(pk__in=[c.place_id for c in candidates]).values_list("pk", "name"))
-    if not candidates:
-        raise GeoPlaceError("The places are still being indexed. Try again shortly.")
-    verdict = ranking.decide(candidates, places, nearby, ranking.BOOSTED if method == "boosted" else ranking.APPEARANCE)
+
+        def judge(picture: np.ndarray) -> ranking.Verdict:
+            boosted = method == "boosted"
+            candidates = evidence.by_boosting(picture) if boosted else evidence.by_appearance(picture, top, nearby)
+            if not candidates:
+                raise GeoPlaceError("The places are still being indexed. Try again shortly.")
+            return ranking.decide(candidates, places, nearby, ranking.BOOSTED if boosted else ranking.APPEARANCE)
+
+        verdict = look_closer(image, judge(image), judge)
+        listed = [*verdict.ranked[:top], *(candidate for candidate, _ in verdict.shown)]
+        names = dict(Place.objects.filter(pk__in=[c.place_id for c in listed]).values_list("pk", "name"))
     shown = [
         {
             "place": names[candidate.place_id],
             "place_id": candidate.place_id,
             "confidence": round(confidence, 3),
             "view_id": candidate.view_id,
-            "points": candidate.inliers[:: len(candidate.inliers) // MOST_POINTS_SHOWN + 1].round(4).tolist(),
+            "points": candidate.points[:: len(candidate.points) // MOST_POINTS_SHOWN + 1].round(4).tolist(),
         }
         for candidate, confidence in verdict.shown
     ]

@@ -7,9 +7,12 @@ from geoplace.catalogue import to_geos
 from geoplace.jobs import runner
 from geoplace.media.boundaries import around
 from geoplace.media.photos import open_photo
+from geoplace.media.video import open_video
 from geoplace.queries.answering import answer_photo
 from geoplace.town.layout import to_lon_lat
 from geoplace.town.render import Lens, Scene
+from geoplace.vision.images import from_bytes, to_jpeg
+from geoplace.vision.sift import Features
 from places.catalogue import NewPlace, add_place
 from places.models import Classifier, Place, View
 from routes.locating import locate
@@ -73,6 +76,28 @@ def test_a_photo_of_two_places_names_both(studio, tmp_path, method):
         PLACES[0],
         PLACES[2],
     }
+
+
+def test_a_place_in_a_corner_of_the_photo_is_found_there(studio, low_street_query, tmp_path):
+    street = cv2.resize(next(open_video(low_street_query[0]).sample(1, 768)).image, (768, 576))
+    for landmark, expected in ((1, PLACES[1]), (3, None)):
+        street[-288:, -384:] = cv2.resize(
+            cv2.imread(str(studio.photo(landmark))), (384, 288), None, 0, 0, cv2.INTER_AREA
+        )
+        cv2.imwrite(str(photo := tmp_path / f"{landmark}.jpg"), street)
+        answer = recognize(photo)
+        assert answer["place"] == expected
+        assert all(np.array(shown["points"])[:, :2].min() > 0.45 for shown in answer["places"])
+
+
+def test_patches_are_the_evidence_where_no_keypoints_match(tmp_path):
+    View.objects.update(features=Features.none().pack())
+    view = View.objects.filter(place__name=PLACES[1]).first()
+    (photo := tmp_path / "part.jpg").write_bytes(to_jpeg(from_bytes(view.image)[:, view.width // 5 :]))
+    View.objects.filter(place=view.place).exclude(pk=view.pk).delete()
+    x, y, view_x, view_y = np.array(recognize(photo)["places"][0]["points"]).T
+    assert len(x) > 20
+    assert np.abs([0.2 + 0.8 * x - view_x, y - view_y]).max() < 0.08
 
 
 def position(studio, landmark):

@@ -11,6 +11,7 @@ NEIGHBOURS = [(dy, dx) for dy in range(-2, 3) for dx in range(-2, 3) if 0 < dy *
 UNMATCHED = 1000
 # A patch whose signs agree this well with themselves over a whole stretch of video is fixed to the camera.
 STATIC_AGREEMENT = 0.55
+REGION_DEVIATIONS = 2.3  # an even spread reaches 1.73
 # faiss counts the bits of 64-byte codes three times as fast as those of 48-byte ones.
 PADDED_BYTES = 64
 
@@ -26,6 +27,27 @@ class PatchMatches:
     def scores(self) -> np.ndarray:
         """About 0.2 for unrelated streets, and from 0.5 up for the same one."""
         return np.sqrt(self.support.mean(axis=(1, 2)))
+
+    @property
+    def regions(self) -> np.ndarray:
+        """For each reference, the part of the query that matches: left, top, right and bottom, from 0 to 1."""
+        ends = []
+        for weights in (self.support.sum(axis=1) + 1e-9, self.support.sum(axis=2) + 1e-9):
+            steps, shares = (np.arange(weights.shape[1]) + 0.5) / weights.shape[1], weights / weights.sum(1)[:, None]
+            middle = shares @ steps
+            reach = REGION_DEVIATIONS * np.sqrt(np.maximum(shares @ steps**2 - middle**2, 0))
+            ends.append(np.clip([middle - reach, middle + reach], 0, 1))
+        return np.transpose(ends, (2, 1, 0)).reshape(-1, 4)
+
+    def best_pairs(self, reference: int, grid: tuple[int, ...], most: int) -> np.ndarray:
+        """Rows of x and y in the query, then in that reference, from 0 to 1. `grid` is the reference's."""
+
+        def centres(patches: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+            return ((np.column_stack(np.unravel_index(patches, shape)) + 0.5) / shape)[:, ::-1]
+
+        support = self.support[reference]
+        best = np.argsort(-support, axis=None)[: min(most, np.count_nonzero(support))]
+        return np.hstack([centres(best, support.shape), centres(self.partner[reference].flat[best], grid)])
 
 
 def match_patches(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import shapely
 from scipy.special import expit
 
 IMAGE_PX = 768
@@ -14,6 +15,7 @@ KEYPOINTS = 1500
 PHOTO_PATCHES = 400
 PHOTO_SIFT_PX = 384
 PHOTO_KEYPOINTS = 600
+WHOLE_PHOTO = shapely.box(0, 0, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,21 @@ class Calibration:
     even_odds: float
     odds_scale: float
     priming_bonus: float  # enough to break a tie, and no more
+    lead_scale: float
     least_cells: int = 0
+    unverified_rival_score: float = 0.0  # a look-alike shares no keypoints, so a match with none must score higher
     rival_weight: float = 0.8
 
 
 RANKING = Ranking()
 APPEARANCE = Calibration(
-    least_rival_score=0.8, small_catalogue_doubt=0.32, even_odds=0.295, odds_scale=0.03, priming_bonus=0.06
+    least_rival_score=0.8,
+    small_catalogue_doubt=0.32,
+    even_odds=0.26,
+    odds_scale=0.07,
+    priming_bonus=0.06,
+    lead_scale=0.025,
+    unverified_rival_score=0.88,
 )
 # Weak classifiers ignore where their features lie, so a look-alike can fire many. The matched view must confirm it.
 BOOSTED = Calibration(
@@ -62,6 +72,7 @@ BOOSTED = Calibration(
     even_odds=0.04,
     odds_scale=0.02,
     priming_bonus=0.04,
+    lead_scale=0.02,
     least_cells=13,
 )
 
@@ -73,9 +84,20 @@ class Candidate:
     score: float = 0.0
     whole_similarity: float = 0.0
     patch_score: float = 0.0
+    region: shapely.Polygon = WHOLE_PHOTO  # where its patches match
     cells: int = 0
     # x and y in the photo, then in the view, as shares of their sizes
     inliers: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))
+    patch_pairs: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))  # in the same form
+
+    @property
+    def is_verified(self) -> bool:
+        return self.cells > RANKING.chance_cells
+
+    @property
+    def points(self) -> np.ndarray:
+        """The evidence to show. The few keypoints that agree by chance would join the wrong spots."""
+        return self.inliers if self.is_verified else self.patch_pairs
 
     @property
     def appearance_score(self) -> float:
@@ -116,7 +138,8 @@ def decide(candidates: Sequence[Candidate], places: int, nearby_m: Mapping[int, 
     rivals: list[Candidate] = []
     for candidate in ranked[1:]:
         (present if all(_stands_beside(candidate, other) for other in present) else rivals).append(candidate)
-    rival_scores = sorted([unprimed[rival.place_id] for rival in rivals] + [scale.least_rival_score] * RANKING.rivals)
+    least = max(scale.least_rival_score, 0 if ranked[0].is_verified else scale.unverified_rival_score)
+    rival_scores = sorted([unprimed[rival.place_id] for rival in rivals] + [least] * RANKING.rivals)
     # The fewer places there are, the less their scores say about how well a look-alike would do.
     needed = (
         scale.rival_weight * np.mean(rival_scores[-RANKING.rivals :])
@@ -130,7 +153,7 @@ def decide(candidates: Sequence[Candidate], places: int, nearby_m: Mapping[int, 
         lead = candidate.score - rivals[0].score if rivals else math.inf
         return min(
             0.999,
-            float(expit((unprimed[candidate.place_id] - needed) / scale.odds_scale) * expit(lead / scale.odds_scale)),
+            float(expit((unprimed[candidate.place_id] - needed) / scale.odds_scale) * expit(lead / scale.lead_scale)),
         )
 
     sure = [(candidate, confidence(candidate)) for candidate in present]
@@ -140,8 +163,8 @@ def decide(candidates: Sequence[Candidate], places: int, nearby_m: Mapping[int, 
 
 def _stands_beside(candidate: Candidate, other: Candidate) -> bool:
     """Whether it is well matched in another part of the photo: a second place, and no rival."""
-    if candidate.cells < RANKING.second_place_cells or not len(other.inliers):
+    if candidate.cells < RANKING.second_place_cells or not len(other.points):
         return False
-    low, high = np.quantile(other.inliers[:, :2], [0.02, 0.98], axis=0)
+    low, high = np.quantile(other.points[:, :2], [0.02, 0.98], axis=0)
     inside = ((candidate.inliers[:, :2] >= low) & (candidate.inliers[:, :2] <= high)).all(axis=1)
     return bool(inside.mean() <= RANKING.second_place_overlap)
