@@ -36,6 +36,7 @@ from routes.localization.views import FRAME_PX, PATCHES
 
 PEER_PHOTOS = 24
 PEER_STEP = 5
+MOST_SEARCHED_EXACTLY = 100_000  # its time grows with the catalogue
 MEMORY_PROBE = """
 import sys, pathlib
 from geoplace.startup import load_django
@@ -98,8 +99,9 @@ def many_frames(suite: Path, minute: Path, sizes: list[int]) -> None:
         [large_s] = race(lambda: locate(minute))
         report(f"with {size:,} filler frames", locate_s=large_s, ratio=large_s / small_s)
         recall("approximate search")
-        with mock.patch.object(database, "EXACT_SEARCH_ROWS", 2 * size):
-            recall("exact search")
+        if size <= MOST_SEARCHED_EXACTLY:
+            with mock.patch.object(database, "EXACT_SEARCH_ROWS", 2 * size):
+                recall("exact search")
 
 
 def route_peers(arguments: Namespace) -> None:
@@ -290,4 +292,4 @@ def crowded_map(arguments: Namespace) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, [describing, places, photo_peers, route_peers, routes, many_places, crowded_map])
+    run_parts(__doc__, [route_peers, describing, places, photo_peers, many_places, crowded_map, routes])

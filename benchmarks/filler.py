@@ -25,7 +25,7 @@ def bulk_load(*indexes: str) -> Iterator[None]:
     definitions = database.rows("SELECT indexdef FROM pg_indexes WHERE indexname = ANY(%s)", [list(indexes)])
     execute(f"DROP INDEX {', '.join(indexes)}")
     yield
-    execute("SET maintenance_work_mem = '2GB'; SET max_parallel_workers = 2; SET max_parallel_maintenance_workers = 1")
+    execute("SET maintenance_work_mem = '3GB'; SET max_parallel_workers = 2; SET max_parallel_maintenance_workers = 1")
     for (definition,) in definitions:
         execute(definition)
     execute("ANALYZE")

@@ -78,16 +78,15 @@ def test_a_photo_of_two_places_names_both(studio, tmp_path, method):
     }
 
 
-def test_a_place_in_a_corner_of_the_photo_is_found_there(studio, low_street_query, tmp_path):
+@pytest.mark.parametrize(("landmark", "expected"), [(2, PLACES[2]), (3, None)])
+def test_a_place_in_a_corner_of_the_photo_is_found_there(studio, low_street_query, tmp_path, landmark, expected):
     street = cv2.resize(next(open_video(low_street_query[0]).sample(1, 768)).image, (768, 576))
-    for landmark, expected in ((1, PLACES[1]), (3, None)):
-        street[-288:, -384:] = cv2.resize(
-            cv2.imread(str(studio.photo(landmark))), (384, 288), None, 0, 0, cv2.INTER_AREA
-        )
-        cv2.imwrite(str(photo := tmp_path / f"{landmark}.jpg"), street)
-        answer = recognize(photo)
-        assert answer["place"] == expected
-        assert all(np.array(shown["points"])[:, :2].min() > 0.45 for shown in answer["places"])
+    building = cv2.imread(str(studio.photo(landmark, "dusk", angle_deg=25)))
+    street[-288:, -384:] = cv2.resize(building, (384, 288), interpolation=cv2.INTER_AREA)
+    cv2.imwrite(str(tmp_path / "corner.jpg"), street)
+    answer = recognize(tmp_path / "corner.jpg")
+    assert answer["place"] == expected
+    assert all(np.array(shown["points"])[:, :2].min() > 0.45 for shown in answer["places"])
 
 
 def test_patches_are_the_evidence_where_no_keypoints_match(tmp_path):

@@ -11,7 +11,7 @@ NEIGHBOURS = [(dy, dx) for dy in range(-2, 3) for dx in range(-2, 3) if 0 < dy *
 UNMATCHED = 1000
 # A patch whose signs agree this well with themselves over a whole stretch of video is fixed to the camera.
 STATIC_AGREEMENT = 0.55
-REGION_DEVIATIONS = 2.3  # an even spread reaches 1.73
+REGION_DEVIATIONS = 2.6  # an even spread reaches 1.73
 # faiss counts the bits of 64-byte codes three times as fast as those of 48-byte ones.
 PADDED_BYTES = 64
 
@@ -31,8 +31,8 @@ class PatchMatches:
     @property
     def regions(self) -> np.ndarray:
         """For each reference, the part of the query that matches: left, top, right and bottom, from 0 to 1."""
-        ends = []
-        for weights in (self.support.sum(axis=1) + 1e-9, self.support.sum(axis=2) + 1e-9):
+        ends, strong = [], self.support**2 + 1e-9
+        for weights in (strong.sum(axis=1), strong.sum(axis=2)):
             steps, shares = (np.arange(weights.shape[1]) + 0.5) / weights.shape[1], weights / weights.sum(1)[:, None]
             middle = shares @ steps
             reach = REGION_DEVIATIONS * np.sqrt(np.maximum(shares @ steps**2 - middle**2, 0))
