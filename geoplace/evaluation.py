@@ -138,12 +138,13 @@ def plot(evaluation: Evaluation, title: str, path: Path) -> None:
     figure.suptitle(title)
     panels = figure.subplots(1, 1 + (evaluation.errors_m is not None), squeeze=False)[0]
     bins = np.digitize(evaluation.confidence, [0.05, 0.3, 0.7, 0.95])
-    for members in (bins == number for number in np.unique(bins)):
+    for turn, members in enumerate(bins == number for number in np.unique(bins)):
         point = evaluation.confidence[members].mean(), evaluation.right[members].mean()
         panels[0].plot(*point, "o", color="C0")
-        panels[0].annotate(f"n={members.sum()}", point, xytext=(-10, -14), textcoords="offset points")
+        offset = (-12, 7 if turn % 2 else -14)  # in turn, so that neighbours' labels do not collide
+        panels[0].annotate(f"n={members.sum()}", point, xytext=offset, textcoords="offset points")
     panels[0].plot([0, 1], [0, 1], ":", color="grey")
-    panels[0].set(xlabel="stated confidence", ylabel="share right", xlim=(-0.1, 1.1), ylim=(-0.1, 1.05))
+    panels[0].set(xlabel="stated confidence", ylabel="share right", xlim=(-0.1, 1.1), ylim=(-0.1, 1.1))
     if evaluation.errors_m is not None and len(evaluation.errors_m):
         panels[1].ecdf(evaluation.errors_m)
         panels[1].set(xlabel="error (m)", ylabel="share of positions", xlim=(0, WRONG_M))
