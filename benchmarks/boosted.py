@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from benchmarks import towns
-from benchmarks.common import ffmpeg, import_places, indexing, report, run_parts, save_plot, seconds
+from benchmarks.common import ffmpeg, import_places, indexing, report, run_parts, save_plot, seconds, truth_of
 from geoplace.media.boundaries import around
 from geoplace.media.photos import open_photo
 from geoplace.media.video import open_video
@@ -43,12 +43,6 @@ def frames_of(path: Path) -> list[np.ndarray]:
 
 def detect(images: list[np.ndarray]) -> Pan:
     return list(parallel_map(lambda image: sift.detect(image, KEYPOINTS), images))
-
-
-def truth_of(suite: Path) -> dict[Path, str]:
-    from geoplace.evaluation import place_truth
-
-    return {suite / "query" / name: place for name, place in place_truth(suite).items()}
 
 
 def draw(panel: plt.Axes, label: str, scores: np.ndarray, genuine: np.ndarray, **figures: float) -> None:

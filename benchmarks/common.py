@@ -75,14 +75,16 @@ def import_places(table: Path) -> None:
             add_place(place)
 
 
-def seconds(work: Callable[[], Any], runs: int = 1) -> float:
-    """The median of several runs."""
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return sorted(times)[runs // 2]
+def truth_of(suite: Path) -> dict[Path, str]:
+    from geoplace.evaluation import place_truth
+
+    return {suite / "query" / name: place for name, place in place_truth(suite).items()}
+
+
+def seconds(work: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
 def race(*contestants: Callable[[], Any], rounds: int = 5) -> np.ndarray:

@@ -23,6 +23,7 @@ from benchmarks.common import (
     report,
     run_parts,
     seconds,
+    truth_of,
 )
 from geoplace import database
 from geoplace.media import files
@@ -161,11 +162,11 @@ def places(arguments: Namespace) -> None:
     for name in ("landmarks", "timisoara"):
         empty_catalogue()
         measured(suite := arguments.data / name)
-        truth = evaluation.place_truth(suite)
-        known = {suite / "query" / photo: place for photo, place in truth.items() if place}
+        truth = truth_of(suite)
+        known = {path: place for path, place in truth.items() if place}
         without_their_places(known)
         from_farther(known, sorted(arguments.data.glob("london/reference/*/*.jpg"))[::7], arguments.work)
-        answers = {photo: recognize(open_photo(suite / "query" / photo), top=100, method="boosted") for photo in truth}
+        answers = {path: recognize(open_photo(path), top=100, method="boosted") for path in truth}
         report(f"{name}, boosted", **evaluation.score_places(truth, answers).figures)
 
 
@@ -201,13 +202,12 @@ def from_farther(known: dict[Path, str], streets: list[Path], work: Path) -> Non
 
 
 def photo_peers(arguments: Namespace) -> None:
-    from geoplace import evaluation
     from places.catalogue import read_places
     from places.recognizing import recognize
 
     suite = arguments.data / "timisoara"
     import_places(suite / "places.csv")
-    truth = {suite / "query" / photo: place for photo, place in evaluation.place_truth(suite).items()}
+    truth = truth_of(suite)
     names = {path: place.name for place in read_places(suite / "places.csv") for path in files.inside(place.media[0])}
     references, timed = list(names), list(truth)[:: len(truth) // PEER_PHOTOS][:PEER_PHOTOS]
     colmap, vlad = peers.Colmap(references, arguments.work / "colmap"), peers.TorchVlad(ranking.PATCHES)
@@ -287,7 +287,7 @@ def crowded_map(arguments: Namespace) -> None:
             address.partition("&")[0],
             queries=len(queries),
             kb=size // 1000,
-            ms=round(1000 * seconds(lambda address=address: client.get(address), 5)),
+            ms=round(1000 * race(lambda address=address: client.get(address))[0]),
         )
 
 

@@ -32,7 +32,7 @@ def route_references(suite: Path) -> tuple[list[Path], list[tuple[float, float]]
 
 
 class TorchVlad:
-    """AnyLoc's recipe, on the same model and image size as GeoPlace. It cannot say "unknown"."""
+    """AnyLoc's recipe, on the same model as GeoPlace. It cannot say "unknown"."""
 
     def __init__(self, patches: int) -> None:
         import transformers

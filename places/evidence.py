@@ -46,10 +46,10 @@ def by_appearance(image: np.ndarray, top: int, nearby: Collection[int]) -> list[
     shortlist = _shortlist(candidates, {*nominated, *nearby})
     _match_patches([candidate for candidate in shortlist if not candidate.patch_score], description)
     leaders = best_of_each_place(shortlist)
-    verified = [c for rank, c in enumerate(leaders) if rank < RANKING.sift_matched_places or c.place_id in nominated]
-    _match_keypoints(verified, features, small)
+    checked = [c for rank, c in enumerate(leaders) if rank < RANKING.sift_matched_places or c.place_id in nominated]
+    _match_keypoints(checked, features, small)
     # A runner-up that matches beyond chance may be a second place or a look-alike. The photo's full size tells which.
-    hinted = sorted((c for c in verified if c.is_verified), key=lambda c: -c.appearance_score)
+    hinted = sorted((c for c in checked if c.is_verified), key=lambda c: -c.appearance_score)
     if any(c.cells < RANKING.second_place_cells for c in hinted[1:]):
         _match_keypoints(hinted, sift.detect(image, KEYPOINTS), image)
     for candidate in candidates:
