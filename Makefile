@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 8000
 
-.PHONY: help demo test check format
+.PHONY: help demo test test-install check format
 
 help: ## List these targets
 	@grep -E '^[a-z]+:.*##' Makefile | sed -E 's/:.*## /\t/'
@@ -12,6 +12,9 @@ demo: .venv/installed ## Install everything, load the sample town and serve it
 
 test: .venv/installed-dev ## Run the tests, with real PostGIS, Redis and Chromium
 	$(BIN)/pytest
+
+test-install: .venv/installed-dev ## Install the wheel with the newest dependencies, away from here, and use it
+	$(BIN)/pytest -m install
 
 check: .venv/installed-dev ## Lint, check types and imports, and look for missing migrations
 	$(BIN)/ruff check .

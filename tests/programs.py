@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-COMMAND = [sys.executable, "-m", "geoplace"]
+COMMAND = (sys.executable, "-m", "geoplace")
 
 
 def wait_for(condition, seconds=90):
@@ -27,13 +27,14 @@ def wait_for(condition, seconds=90):
 @dataclass
 class Home:
     path: Path
+    command: tuple = COMMAND
 
     def environment(self, **settings):
         return os.environ | {"GEOPLACE_HOME": str(self.path)} | settings
 
     def run(self, *arguments, status=0, **settings):
         done = subprocess.run(
-            [*COMMAND, *map(str, arguments)], env=self.environment(**settings), capture_output=True, text=True
+            [*self.command, *map(str, arguments)], env=self.environment(**settings), capture_output=True, text=True
         )
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
@@ -56,7 +57,7 @@ class Home:
     def serving(self, command="serve", *options, **settings):
         environment = self.environment(**settings)
         with subprocess.Popen(
-            [*COMMAND, command, "--port", "0", *options], env=environment, stdout=subprocess.PIPE, text=True
+            [*self.command, command, "--port", "0", *options], env=environment, stdout=subprocess.PIPE, text=True
         ) as process:
             try:
                 address = re.search(r"http://\S+", process.stdout.readline())[0]

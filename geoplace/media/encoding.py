@@ -21,7 +21,8 @@ def write_mp4(path: Path, frames: Iterable[Frame], fps: int, quality: int) -> No
         stream = container.add_stream(
             "libx264", fps, {"preset": "ultrafast", "crf": str(quality), "g": str(fps), "threads": "1"}
         )
-        stream.width, stream.height, stream.codec_context.time_base = width, height, TICK_S
+        codec = stream.codec_context
+        codec.width, codec.height, codec.time_base = width, height, TICK_S
         for frame in chain([first], remaining):
             picture = av.VideoFrame.from_ndarray(frame.image[:height, :width], "bgr24")
             picture.pts, picture.time_base = round(frame.time_s / TICK_S), TICK_S

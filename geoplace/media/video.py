@@ -99,7 +99,7 @@ def open_video(path: Path) -> Video:
         _check_length(path, stated_s, stream.frames)
         stamps, key_stamps = _scan(path, container, stream)
     with _opened(path) as (container, stream):
-        stream.thread_type = "SLICE"
+        stream.codec_context.thread_type = "SLICE"
         first = next(_decoded(container, stream, 0.0, keys_only=False), None)
         if first is None or not len(stamps):
             raise GeoPlaceError(f"{path.name} has no frame that can be decoded.")
@@ -126,12 +126,7 @@ def open_video(path: Path) -> Video:
 def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     files.require_file(path)
     try:
-        container = av.open(
-            f"file:{path.absolute()}",
-            container_options=CONTAINER_OPTIONS,
-            options=DECODER_OPTIONS,
-            metadata_errors="ignore",
-        )
+        container = av.open(f"file:{path.absolute()}", container_options=CONTAINER_OPTIONS, options=DECODER_OPTIONS)
     except av.FFmpegError as error:
         with path.open("rb") as file:
             if file.read(8)[4:] == b"ftyp":
@@ -143,7 +138,7 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
             raise GeoPlaceError(f"{path.name} holds no video that can be decoded.")
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         stream.codec_context.options = dict(DECODER_OPTIONS)
         yield container, stream
 

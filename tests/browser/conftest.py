@@ -5,10 +5,11 @@ import shutil
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Locator, Page, expect, sync_playwright
 
 from geoplace import demo_town
 from geoplace.vision.images import to_png
+from tests.browser.gestures import SHORTCUTS, type_into
 from tests.conftest import Studio
 from tests.programs import Home
 
@@ -33,6 +34,13 @@ def demo(browser, tmp_path_factory):
     with home.serving("demo") as server:
         yield server
     assert home.processes() == []
+
+
+@pytest.fixture(autouse=True)
+def _no_shortcuts(monkeypatch):
+    for name in SHORTCUTS:
+        monkeypatch.delattr(Page, name)
+        monkeypatch.delattr(Locator, name)
 
 
 @pytest.fixture
@@ -60,8 +68,8 @@ def page(browser, demo):
 @pytest.fixture
 def curator(page, demo):
     page.goto("/admin/")
-    page.get_by_label("Username").fill("curator")
-    page.get_by_label("Password").fill(demo.password)
+    type_into(page.get_by_label("Username"), "curator")
+    type_into(page.get_by_label("Password"), demo.password)
     page.get_by_role("button", name="Log in").click()
     page.wait_for_selector("#user-tools")
     return page

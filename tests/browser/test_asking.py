@@ -3,8 +3,9 @@ import pytest
 from playwright.sync_api import expect
 
 from geoplace.town.render import Lens, Scene
-from geoplace.vision.images import to_jpeg
+from geoplace.vision.images import to_png
 from tests.browser.checks import assert_accessible, heading
+from tests.browser.gestures import ask_with, paste_picture, type_into
 
 
 def test_browse_and_search_by_keyboard(page):
@@ -14,7 +15,7 @@ def test_browse_and_search_by_keyboard(page):
     assert_accessible(page, "browse")
     page.get_by_label("Routes", exact=True).uncheck()
     expect(page.locator("path.route")).to_have_count(0)
-    page.get_by_role("searchbox").fill("corn ex")
+    type_into(page.get_by_role("searchbox"), "corn ex")
     expect(page.locator("#list a")).to_have_count(1)
     page.keyboard.press("Enter")
     expect(heading(page)).to_have_text("Corn Exchange")
@@ -49,7 +50,7 @@ def test_a_photo_shows_its_place_and_can_be_deleted(page):
 
 def test_a_video_shows_its_route_seeks_and_downloads(page, demo):
     page.goto("/")
-    page.set_input_files("#file", demo.home.path / "files/samples/sample-1.mp4")
+    ask_with(page, demo.home.path / "files/samples/sample-1.mp4")
     expect(heading(page)).to_contain_text("Market Street")
     page.reload()
     expect(page.locator("path.highlight").first).to_be_visible()
@@ -92,20 +93,17 @@ def test_not_found_says_what_to_try(page):
 
 def test_a_pasted_street_photo_is_put_on_its_route(page, demo_studio):
     town = demo_studio.town
-    photo = to_jpeg(
+    photo = to_png(
         Scene(town, "morning", 9).render(Lens(), (town.junction(1, 2) + town.junction(1, 3)) / 2 + (3, 0), 180)
     )
     page.goto("/")
-    paste = """(bytes) => { const clipboardData = new DataTransfer();
-        clipboardData.items.add(new File([new Uint8Array(bytes)], "image.jpg"));
-        dispatchEvent(new ClipboardEvent("paste", { clipboardData })); }"""
-    page.evaluate(paste, list(photo))
+    paste_picture(page, photo)
     expect(heading(page)).to_have_text("On North Road")
 
 
 def test_an_unreadable_file_is_explained(page):
     page.goto("/")
-    page.set_input_files("#file", {"name": "holiday.mp4", "mimeType": "video/mp4", "buffer": b"#EXTM3U\n"})
+    ask_with(page, {"name": "holiday.mp4", "mimeType": "video/mp4", "buffer": b"#EXTM3U\n"})
     expect(page.get_by_role("alert")).to_contain_text("holiday.mp4 is not an MP4")
 
 

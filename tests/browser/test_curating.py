@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from geoplace.town.footage import Trip
 from tests.browser.checks import assert_accessible, heading
+from tests.browser.gestures import ask_with, choose_files, type_into
 
 AWKWARD = "<img src=x onerror=alert(1)> {{2}} `a` =1+1"
 
@@ -35,7 +36,7 @@ def test_a_dragged_vertex_shows_on_the_public_map(curator):
 def test_a_boundary_is_drawn_with_a_hole(curator):
     page = curator
     page.goto("/admin/places/place/add/")
-    page.get_by_label("Name").fill("Courtyard")
+    type_into(page.get_by_label("Name"), "Courtyard")
     x, y = centre(page.locator("#map_main"))
     for tool, reach in (("polygon", 120), ("cut", 40)):
         page.locator(f".leaflet-pm-icon-{tool}").click()
@@ -54,17 +55,17 @@ def test_a_new_place_is_recognised_and_its_name_stays_text(curator, other_studio
     page = curator
     (tmp_path / "outline.geojson").write_text(json.dumps(other_studio.boundary(0).__geo_interface__))
     page.goto("/admin/places/place/add/")
-    page.get_by_label("Name").fill(AWKWARD)
-    page.get_by_label("Description").fill(AWKWARD)
-    page.get_by_label("Boundary file").set_input_files(tmp_path / "outline.geojson")
-    page.get_by_label("Add videos and photos").set_input_files([other_studio.pan(0), other_studio.photo(0, "sunny")])
+    type_into(page.get_by_label("Name"), AWKWARD)
+    type_into(page.get_by_label("Description"), AWKWARD)
+    choose_files(page.get_by_label("Boundary file"), tmp_path / "outline.geojson")
+    choose_files(page.get_by_label("Add videos and photos"), [other_studio.pan(0), other_studio.photo(0, "sunny")])
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_role("row").filter(has_text=AWKWARD)).to_contain_text("Ready")
     assert_accessible(page, "admin-list")
 
     page.goto("/")
     expect(page.locator("#list").get_by_text(AWKWARD)).to_be_visible()
-    page.set_input_files("#file", other_studio.photo(0, angle_deg=20))
+    ask_with(page, other_studio.photo(0, angle_deg=20))
     expect(heading(page)).to_have_text(AWKWARD)
     expect(page.locator(".leaflet-tooltip").get_by_text(AWKWARD).last).to_be_visible()
     with page.expect_download() as download:
@@ -82,14 +83,14 @@ def test_a_new_route_is_corrected_and_then_found(curator, demo_studio):
     video, _ = demo_studio.drive("east.mp4", Trip(street, part=(0, 0.8)), "sunny")
     longer, _ = demo_studio.drive("longer.mp4", Trip(street), with_track=True)
     page.goto("/admin/routes/route/add/")
-    page.get_by_label("Name").fill("East Street")
-    page.get_by_label("Footage").set_input_files(video)
-    page.get_by_label("Track file").set_input_files(longer.with_suffix(".gpx"))
+    type_into(page.get_by_label("Name"), "East Street")
+    choose_files(page.get_by_label("Footage"), video)
+    choose_files(page.get_by_label("Track file"), longer.with_suffix(".gpx"))
     page.get_by_role("button", name="Save", exact=True).click()
     row = page.get_by_role("row").filter(has_text="East Street")
     expect(row).to_contain_text(re.compile("Failed: .*Give the offset"))
     row.get_by_role("link").click()
-    page.get_by_label("Time offset").fill("0")
+    type_into(page.get_by_label("Time offset"), "0")
     page.get_by_role("button", name="Save", exact=True).click()
     expect(row).to_contain_text("Ready")
     row.get_by_role("link").click()
@@ -97,5 +98,5 @@ def test_a_new_route_is_corrected_and_then_found(curator, demo_studio):
     assert_accessible(page, "admin-route")
 
     page.goto("/")
-    page.set_input_files("#file", demo_studio.drive("ask.mp4", Trip(street, lane_m=4, speed_m_s=12, part=(0, 0.7)))[0])
+    ask_with(page, demo_studio.drive("ask.mp4", Trip(street, lane_m=4, speed_m_s=12, part=(0, 0.7)))[0])
     expect(heading(page)).to_have_text("East Street")

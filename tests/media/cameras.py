@@ -13,6 +13,11 @@ from PIL import ExifTags, Image
 START = datetime(2024, 6, 25, 12, tzinfo=UTC)
 DEGREES_PER_M = 1 / 111_195
 CODECS = {".webm": "libvpx"}
+QUICKEST = {
+    "libx264": {"preset": "ultrafast"},
+    "libx265": {"preset": "ultrafast", "x265-params": "log-level=none"},
+    "libvpx": {"deadline": "realtime"},
+}
 
 
 def marked(width=96, height=64):
@@ -30,10 +35,10 @@ def write_video(
     picture = image if callable(image) else lambda number: marked() if image is None else image
     with av.open(str(path), "w", options=options) as container:
         container.metadata.update({"creation_time": clock.isoformat()} if clock else {}, **(tags or {}))
-        settings = {"preset": "ultrafast", "bf": "2", "x265-params": "log-level=none", "deadline": "realtime"}
-        stream = container.add_stream(codec or CODECS.get(path.suffix, "libx264"), 10, settings)
-        stream.height, stream.width = picture(0).shape[:2]
-        stream.pix_fmt, tick_s = pixels, Fraction(1, 10 if path.suffix == ".avi" else 1000)
+        codec = codec or CODECS.get(path.suffix, "libx264")
+        stream = container.add_stream(codec, 10, {"bf": "2"} | QUICKEST[codec])
+        stream.codec_context.height, stream.codec_context.width = picture(0).shape[:2]
+        stream.codec_context.pix_fmt, tick_s = pixels, Fraction(1, 10 if path.suffix == ".avi" else 1000)
         stream.codec_context.time_base = tick_s
         if prepare:
             prepare(stream)

@@ -39,15 +39,16 @@ loadView();
 map.on("moveend", () => (address.noteView(map), loadView()));
 addEventListener("hashchange", followAddress);
 
-byId("search").oninput = search;
-byId("search").onkeydown = ({ key }) => key === "Enter" && byId("list").querySelector("a")?.click();
-for (const box of all("[data-layer]")) box.onchange = () => (address.note({ hide: layersWhere(false) }), loadView());
-for (const link of all("[data-home]")) link.onclick = (event) => (event.preventDefault(), address.go());
-for (const button of all("[data-sample]")) button.onclick = () => askWith(sampleFile(button.dataset.sample));
+// Listeners, because an `onkeydown` that happens to return false swallows the key.
+byId("search").addEventListener("input", search);
+byId("search").addEventListener("keydown", ({ key }) => key === "Enter" && byId("list").querySelector("a")?.click());
+for (const box of all("[data-layer]")) box.addEventListener("change", () => (address.note({ hide: layersWhere(false) }), loadView()));
+for (const link of all("[data-home]")) link.addEventListener("click", (event) => (event.preventDefault(), address.go()));
+for (const button of all("[data-sample]")) button.addEventListener("click", () => askWith(sampleFile(button.dataset.sample)));
 for (const button of all("[data-pick]")) {
   const input = byId(button.dataset.pick);
-  button.onclick = () => input.click();
-  input.onchange = () => (askWith(input.files[0]), (input.value = ""));
+  button.addEventListener("click", () => input.click());
+  input.addEventListener("change", () => (askWith(input.files[0]), (input.value = "")));
 }
 
 addEventListener("paste", (event) => askWith(event.clipboardData.files[0]));
