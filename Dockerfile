@@ -8,7 +8,7 @@ RUN pip install --no-cache-dir --no-deps /source && rm -r /source
 
 USER geoplace
 # The model, exiftool and pg_dump are fetched now, so that containers start offline.
-RUN python -c "from geoplace.services import programs; from geoplace.vision.dinov2 import model_files; \
+RUN python -c "from geoplace.foundation import programs; from geoplace.vision.dinov2 import model_files; \
 model_files(); programs.bin_folder(programs.SERVERS); programs.bin_folder(programs.EXIFTOOL)"
 
 ENV GEOPLACE_HOME=/data

@@ -6,7 +6,7 @@ import sys
 
 from django.core.management import execute_from_command_line
 
-from geoplace.services import embedded
+from geoplace.servers import embedded
 
 if __name__ == "__main__":
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "geoplace.settings")

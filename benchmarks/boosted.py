@@ -10,16 +10,16 @@ import numpy as np
 
 from benchmarks import towns
 from benchmarks.common import ffmpeg, import_places, indexing, report, run_parts, save_plot, seconds, truth_of
+from geoplace.foundation.parallel import parallel_map
 from geoplace.media.boundaries import around
 from geoplace.media.photos import open_photo
 from geoplace.media.video import open_video
-from geoplace.metrics import equal_error_rate, roc
-from geoplace.parallel import parallel_map
+from geoplace.operations.metrics import equal_error_rate, roc
 from geoplace.vision import sift
-from places.recognition import boosting
+from places.recognition.boosted import boosting
+from places.recognition.boosted.trails import Gaussians, follow_keypoints
+from places.recognition.boosted.virtual_views import warped
 from places.recognition.ranking import IMAGE_PX, KEYPOINTS
-from places.recognition.tracks import Gaussians, track_keypoints
-from places.recognition.virtual_views import warped
 
 Pan = list[sift.Features]
 METHODS = ("boosted", "auto")
@@ -31,8 +31,8 @@ SETTINGS: dict[str, Callable[[Pan], list[Gaussians]]] = {
     "2: two frames": lambda pan: [
         Gaussians.of_points(pan[n].root) for n in np.random.default_rng(len(pan[0])).permutation(len(pan))[:2]
     ],
-    "3: track means": lambda pan: [Gaussians.of_points(track_keypoints(pan).mean)],
-    "4: track Gaussians": lambda pan: [track_keypoints(pan)],
+    "3: trail means": lambda pan: [Gaussians.of_points(follow_keypoints(pan).mean)],
+    "4: trail Gaussians": lambda pan: [follow_keypoints(pan)],
 }
 
 
@@ -66,7 +66,7 @@ def four_settings(panel: plt.Axes, suite: Path) -> None:
 
 
 def paper(arguments: Namespace) -> None:
-    from places.recognizing import recognize
+    from geoplace.queries.answering import photo_result
 
     suite = towns.place_suite(arguments.seed, arguments.work / "places")
     figure, panels = plt.subplots(1, 2, figsize=(11, 4.2))
@@ -75,10 +75,10 @@ def paper(arguments: Namespace) -> None:
     truth, names = truth_of(suite), [f"place-{number:02}" for number in range(44)]
     genuine = np.array([[place == name for name in names] for place in truth.values()])
     for method in METHODS:
-        answers = [recognize(open_photo(path), top=len(names), method=method) for path in truth]
-        listed = [{candidate["place"]: candidate["score"] for candidate in answer["candidates"]} for answer in answers]
+        answers = [photo_result(path, top=len(names), method=method) for path in truth]
+        listed = [{candidate.place: candidate.score for candidate in answer.candidates} for answer in answers]
         scores, known = np.array([[each.get(name, -1) for name in names] for each in listed]), genuine.any(axis=1)
-        named = [[shown["place"] for shown in answer["places"]] for answer in answers]
+        named = [[shown.place for shown in answer.places] for answer in answers]
         draw(
             panels[1],
             method,
@@ -104,25 +104,25 @@ def paper(arguments: Namespace) -> None:
 
 
 def real_pans(arguments: Namespace) -> None:
-    from places.catalogue import NewPlace, add_place
-    from places.recognizing import recognize
+    from geoplace.queries.answering import photo_result
+    from places.editing import PlaceDraft, add_place
 
     folder, photo = arguments.data / "footage/pans", arguments.work / "frame.jpg"
     with indexing():
         for number, name in enumerate(PANS):
-            add_place(NewPlace(name, around(10, 10 + number), [folder / f"{name}.mp4"]))
+            add_place(PlaceDraft(name, around(10, 10 + number), [folder / f"{name}.mp4"]))
     for name in (*PANS, "hall-2"):
         frames = frames_of(folder / f"{name}.mp4")
-        tracked = detect(frames[:: max(1, len(frames) // 100)][:25])
-        report(f"{name}, 25 frames", keypoints=sum(map(len, tracked)), tracks=len(track_keypoints(tracked)))
+        followed = detect(frames[:: max(1, len(frames) // 100)][:25])
+        report(f"{name}, 25 frames", keypoints=sum(map(len, followed)), trails=len(follow_keypoints(followed)))
         for method in METHODS:
             answers = []
             for number, frame in enumerate(frames[:: len(frames) // 6][:6]):
                 cv2.imwrite(str(photo), warped(frame, 25 * (-1) ** number, 10, 8, 1.4) // 2)
-                answers.append(recognize(open_photo(photo), method=method))
+                answers.append(photo_result(photo, method=method))
             right = name.replace("2", "1")
-            first = sum(answer["candidates"][0]["place"] == right for answer in answers)
-            named = [answer["place"] for answer in answers if answer["place"]]
+            first = sum(answer.candidates[0].place == right for answer in answers)
+            named = [answer.place for answer in answers if answer.place]
             report(
                 f"{name}, {method}, of 6", first=first, found=named.count(right), wrong=len(named) - named.count(right)
             )
@@ -130,17 +130,17 @@ def real_pans(arguments: Namespace) -> None:
     for method in METHODS:
         report(
             f"timisoara, {method}",
-            found=sum(bool(recognize(open_photo(p), method=method)["place"]) for p in strangers),
+            found=sum(bool(photo_result(p, method=method).place) for p in strangers),
             of=len(strangers),
         )
 
 
 def large_pan(arguments: Namespace) -> None:
-    from places.catalogue import NewPlace, add_place
+    from places.editing import PlaceDraft, add_place
 
     def add(path: Path) -> None:
         with indexing():
-            add_place(NewPlace(path.stem, around(10, 10), [path]))
+            add_place(PlaceDraft(path.stem, around(10, 10), [path]))
 
     for height in (720, 3840):
         path = arguments.work / f"pan-{height}.mp4"

@@ -12,7 +12,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 
-from geoplace.startup import throwaway_installation
+from geoplace.operations.startup import throwaway_installation
 
 PLOTS = Path(__file__).parent.parent / "docs" / "plots"
 UNLIMITED = {"GEOPLACE_QUERIES_PER_HOUR": "0", "GEOPLACE_REQUESTS_PER_MINUTE": "0"}
@@ -49,7 +49,7 @@ def empty_catalogue() -> None:
 @contextmanager
 def indexing() -> Iterator[None]:
     """Index what is added within the block, and stop if that fails."""
-    from geoplace.jobs import runner
+    from geoplace.core.jobs import runner
 
     with runner.in_this_process() as jobs:
         yield
@@ -59,7 +59,7 @@ def indexing() -> Iterator[None]:
 
 def add_routes(paths: Sequence[Path]) -> None:
     from geoplace.media.drives import tracks_beside
-    from routes.catalogue import add_route
+    from routes.editing import add_route
     from routes.models import Route
 
     with indexing():
@@ -68,7 +68,7 @@ def add_routes(paths: Sequence[Path]) -> None:
 
 
 def import_places(table: Path) -> None:
-    from places.catalogue import add_place, read_places
+    from places.editing import add_place, read_places
 
     with indexing():
         for place in read_places(table):
@@ -76,7 +76,7 @@ def import_places(table: Path) -> None:
 
 
 def truth_of(suite: Path) -> dict[Path, str]:
-    from geoplace.evaluation import place_truth
+    from geoplace.operations.evaluation import place_truth
 
     return {suite / "query" / name: place for name, place in place_truth(suite).items()}
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+from django.db import transaction
 from PIL import Image
 
 from benchmarks import filler, peers
@@ -25,32 +26,32 @@ from benchmarks.common import (
     seconds,
     truth_of,
 )
-from geoplace import database
+from geoplace.core import database
+from geoplace.foundation.parallel import parallel_map
 from geoplace.media import files
 from geoplace.media.photos import open_photo
 from geoplace.media.video import open_video
-from geoplace.parallel import parallel_map
 from geoplace.vision.backbone import describe
 from geoplace.vision.images import to_jpeg
 from places.recognition import ranking
-from routes.localization.views import FRAME_PX, PATCHES
+from routes.localization.facings import FRAME_PX, PATCHES
 
 PEER_PHOTOS = 24
 PEER_STEP = 5
 MOST_SEARCHED_EXACTLY = 100_000  # its time grows with the catalogue
 MEMORY_PROBE = """
 import sys, pathlib
-from geoplace.startup import load_django
+from geoplace.operations.startup import load_django
 load_django()
-from geoplace.queries.answering import locate, warm_up
+from geoplace.queries.answering import video_result, warm_up
 warm_up()
-locate(pathlib.Path(sys.argv[1]))
+video_result(pathlib.Path(sys.argv[1]))
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
 
 
 def measured(suite: Path, method: str = "auto") -> None:
-    from geoplace import evaluation
+    from geoplace.operations import evaluation
 
     result = evaluation.evaluate(suite, method)
     report(f"{suite.name}, {method}", **result.figures)
@@ -68,11 +69,11 @@ def describing(arguments: Namespace) -> None:
 
 
 def routes(arguments: Namespace) -> None:
-    from routes.locating import locate
+    from geoplace.queries.answering import video_result
 
     suite, minute = arguments.data / "london", minute_of_1080p(arguments.data, arguments.work)
     measured(suite)
-    locate_s, decode_s = race(lambda: locate(minute), lambda: ffmpeg("-i", minute, "-f", "null", "-"))
+    locate_s, decode_s = race(lambda: video_result(minute), lambda: ffmpeg("-i", minute, "-f", "null", "-"))
     report("a minute of 1080p", locate_s=locate_s, ffmpeg_s=decode_s, ratio=locate_s / decode_s)
     peak_memory(minute, arguments.work / "long.mp4")
     many_frames(suite, minute, arguments.frames)
@@ -87,17 +88,17 @@ def peak_memory(minute: Path, half_hour: Path) -> None:
 
 
 def many_frames(suite: Path, minute: Path, sizes: list[int]) -> None:
-    from geoplace import evaluation
-    from routes.locating import locate
+    from geoplace.operations import evaluation
+    from geoplace.queries.answering import video_result
 
     def recall(label: str) -> None:
-        answers = {clip: locate(suite / "query" / clip) for clip in truth}
+        answers = {clip: video_result(suite / "query" / clip) for clip in truth}
         report(label, **evaluation.score_routes(truth, answers).figures)
 
-    truth, [small_s] = evaluation.route_truth(suite), race(lambda: locate(minute))
+    truth, [small_s] = evaluation.route_truth(suite), race(lambda: video_result(minute))
     for added, size in pairwise([0, *sizes]):
         filler.add_frames(size - added)
-        [large_s] = race(lambda: locate(minute))
+        [large_s] = race(lambda: video_result(minute))
         report(f"with {size:,} filler frames", locate_s=large_s, ratio=large_s / small_s)
         recall("approximate search")
         if size <= MOST_SEARCHED_EXACTLY:
@@ -107,8 +108,8 @@ def many_frames(suite: Path, minute: Path, sizes: list[int]) -> None:
 
 def route_peers(arguments: Namespace) -> None:
     """The peers place single frames, and slowly, so they get every fifth second of each video."""
-    from geoplace import evaluation
-    from routes.locating import locate
+    from geoplace.operations import evaluation
+    from geoplace.queries.answering import video_result
 
     suite, minute = arguments.data / "london", minute_of_1080p(arguments.data, arguments.work)
     add_routes(sorted((suite / "reference").iterdir()))
@@ -121,7 +122,7 @@ def route_peers(arguments: Namespace) -> None:
     def by_vlad(paths: list[Path]) -> list[int]:
         return [vlad.nearest(open_photo(path).image(FRAME_PX)) for path in paths]
 
-    ours = evaluation.score_routes(truth, {clip: locate(suite / "query" / clip) for clip in truth})
+    ours = evaluation.score_routes(truth, {clip: video_result(suite / "query" / clip) for clip in truth})
     report("geoplace", **ours.figures)
     for label, nearest in (("colmap", colmap.ask), ("pytorch vlad", by_vlad)):
         tracks: dict[str, list] = {clip: [] for clip in truth}
@@ -130,14 +131,11 @@ def route_peers(arguments: Namespace) -> None:
             clips = [clip for clip in truth if step < len(frames[clip])]
             for clip, found in zip(clips, nearest([frames[clip][step] for clip in clips]), strict=True):
                 if found is not None:
-                    lat, lon = positions[found]
-                    tracks[clip].append({"t": step * PEER_STEP, "lat": lat, "lon": lon, "journey": 0})
-        sure = [{"journey": 0, "confidence": 1.0}]
-        answers = {clip: {"track": track, "segments": sure} for clip, track in tracks.items()}
-        report(label, **evaluation.score_routes(truth, answers).figures)
+                    tracks[clip].append((step * PEER_STEP, *positions[found], 1.0))
+        report(label, **evaluation.score_tracks(truth, tracks).figures)
     folder = arguments.work / "minute"
     times_s = race(
-        lambda: locate(minute),
+        lambda: video_result(minute),
         lambda: colmap.ask(save_frames(minute, folder)),
         lambda: by_vlad(save_frames(minute, folder)),
         rounds=1,
@@ -156,8 +154,8 @@ def save_frames(video: Path, folder: Path) -> list[Path]:
 
 
 def places(arguments: Namespace) -> None:
-    from geoplace import evaluation
-    from places.recognizing import recognize
+    from geoplace.operations import evaluation
+    from geoplace.queries.answering import photo_result
 
     for name in ("landmarks", "timisoara"):
         empty_catalogue()
@@ -166,26 +164,27 @@ def places(arguments: Namespace) -> None:
         known = {path: place for path, place in truth.items() if place}
         without_their_places(known)
         from_farther(known, sorted(arguments.data.glob("london/reference/*/*.jpg"))[::7], arguments.work)
-        answers = {path: recognize(open_photo(path), top=100, method="boosted") for path in truth}
+        answers = {path: photo_result(path, top=100, method="boosted") for path in truth}
         report(f"{name}, boosted", **evaluation.score_places(truth, answers).figures)
 
 
 def without_their_places(known: dict[Path, str]) -> None:
-    """Harder strangers than a suite's own: each photo is asked while its own place is hidden."""
+    """Harder strangers than a suite's own: each photo is asked while its own place is taken out."""
+    from geoplace.queries.answering import photo_result
     from places.models import Place
-    from places.recognizing import recognize
 
     named = 0
     for path, place in known.items():
-        Place.objects.filter(name=place).update(searchable=False)
-        named += bool(recognize(open_photo(path))["place"])
-        Place.objects.filter(name=place).update(searchable=True)
+        with transaction.atomic():
+            Place.objects.filter(name=place).delete()
+            named += bool(photo_result(path).place)
+            transaction.set_rollback(True)
     report("without their places", wrong=named, of=len(known))
 
 
 def from_farther(known: dict[Path, str], streets: list[Path], work: Path) -> None:
     """Each photo, shrunk and pasted somewhere on a photo of another city's street."""
-    from places.recognizing import recognize
+    from geoplace.queries.answering import photo_result
 
     random = np.random.default_rng(0)
     for scale in (0.7, 0.5):
@@ -196,14 +195,14 @@ def from_farther(known: dict[Path, str], streets: list[Path], work: Path) -> Non
             corner = random.uniform(0.15, 0.85, 2) * (1 - scale) * size
             canvas.paste(photo.resize((scale * size).astype(int).tolist()), corner.astype(int).tolist())
             canvas.save(work / "farther.png")
-            named.append(recognize(open_photo(work / "farther.png"))["place"])
+            named.append(photo_result(work / "farther.png").place)
         right = sum(name == place for name, place in zip(named, known.values(), strict=True))
         report(f"at {scale} of the size", right=right, wrong=sum(map(bool, named)) - right, of=len(known))
 
 
 def photo_peers(arguments: Namespace) -> None:
-    from places.catalogue import read_places
-    from places.recognizing import recognize
+    from geoplace.queries.answering import photo_result
+    from places.editing import read_places
 
     suite = arguments.data / "timisoara"
     import_places(suite / "places.csv")
@@ -217,7 +216,7 @@ def photo_peers(arguments: Namespace) -> None:
         return None if reference is None else names[references[reference]]
 
     askers = {
-        "geoplace": lambda path: recognize(open_photo(path))["place"],
+        "geoplace": lambda path: photo_result(path).place,
         "colmap": lambda path: named(colmap.ask([path])[0]),
         "pytorch vlad": lambda path: named(vlad.nearest(open_photo(path).image(ranking.IMAGE_PX))),
     }
@@ -238,8 +237,8 @@ def photo_peers(arguments: Namespace) -> None:
 
 
 def many_places(arguments: Namespace) -> None:
-    from places.catalogue import add_place, read_places
-    from places.recognizing import recognize
+    from geoplace.queries.answering import photo_result
+    from places.editing import add_place, read_places
 
     catalogue, photos = (
         read_places(arguments.data / "landmarks/places.csv"),
@@ -252,7 +251,7 @@ def many_places(arguments: Namespace) -> None:
                 add_place(place)
 
     def timings(label: str, newcomer: int) -> None:
-        [photo_s] = race(lambda: [recognize(open_photo(path)) for path in photos]) / len(photos)
+        [photo_s] = race(lambda: [photo_result(path) for path in photos]) / len(photos)
         report(label, photo_s=photo_s, add_place_s=seconds(lambda: add(catalogue[newcomer : newcomer + 1])))
 
     add(catalogue[:20])

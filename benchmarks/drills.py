@@ -25,8 +25,8 @@ import psutil
 import requests
 
 from benchmarks.common import UNLIMITED, report
-from geoplace import demo_town
-from geoplace.services import programs
+from geoplace.demo import plan
+from geoplace.foundation import programs
 from geoplace.town.footage import film_drive
 from geoplace.town.render import Scene
 from tests.programs import COMMAND, Home, Server, wait_for
@@ -107,7 +107,7 @@ def faults(home: Home) -> None:
 
 def comparable(result: dict[str, Any] | None) -> Any:
     """Without the row numbers, which a rebuild changes."""
-    return result and result | {"track": [sample | {"sequence": 0} for sample in result.get("track", [])]}
+    return result and result | {"track": [sample | {"frame_id": 0} for sample in result.get("track", [])]}
 
 
 def backup(home: Home) -> None:
@@ -230,9 +230,9 @@ def hosts(home: Home) -> None:
             stack.enter_context(running(*COMMAND, "worker", env=worker.environment(**settings)))
         curator, town = (
             {"headers": {"Authorization": f"Token {web.run('token', 'curator', **settings).stdout.strip()}"}},
-            demo_town.town(),
+            plan.town(),
         )
-        film_drive(Scene(town), demo_town.ROUTES["Market Street"], folder / "drive.mp4", with_track=True)
+        film_drive(Scene(town), plan.ROUTES["Market Street"], folder / "drive.mp4", with_track=True)
         samples = samples_of(home)
         additions = [
             ("routes", {"name": "Market Street"}, {"media": folder / "drive.mp4", "track": folder / "drive.gpx"}),

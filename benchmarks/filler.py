@@ -7,8 +7,9 @@ import numpy as np
 from django.db import connection
 from scipy.signal import lfilter
 
-from geoplace import database
-from geoplace.arrays import unit
+from geoplace.core import database
+from geoplace.foundation.arrays import unit
+from geoplace.vision.dinov2 import BACKBONE
 
 FRAMES_PER_ROUTE = 100
 LIKE_THE_LAST = 0.5  # about the correlation of successive real frames
@@ -62,9 +63,9 @@ def add_frames(count: int) -> None:
     execute("CREATE TEMP TABLE IF NOT EXISTS filler AS SELECT %s::bytea AS detail", [bytes(detail)[::-1]])
     with bulk_load("frame_vectors"):
         for route in add_lines(count // FRAMES_PER_ROUTE):
-            sql = "INSERT INTO routes_sequence (route_id, view, two_way, state)"
-            sql += " VALUES (%s, 'forward', false, 'live') RETURNING id"
-            [(sequence,)] = database.rows(sql, [route])
+            sql = "INSERT INTO routes_sequence (route_id, view, two_way, state, backbone)"
+            sql += " VALUES (%s, 'forward', false, 'live', %s) RETURNING id"
+            [(sequence,)] = database.rows(sql, [route, BACKBONE])
             execute(
                 """INSERT INTO routes_frame
                     (sequence_id, number, along_m, position, heading_deg, image, patch_rows, meaning, detail)
@@ -81,7 +82,7 @@ def add_frames(count: int) -> None:
 
 
 def add_places(count: int) -> None:
-    """Each copies one real recording, view, tracks and classifier, with noise added to the vectors."""
+    """Each copies one real recording, view, trails and classifier, with noise added to the vectors."""
     random = np.random.default_rng(0)
     real = database.rows(
         """SELECT v.id, v.recording_id, v.place_id, halfvec_send(v.vector), halfvec_send(t.vector)
@@ -97,8 +98,9 @@ def add_places(count: int) -> None:
                 """WITH recording AS (INSERT INTO places_recording (file, name, sha256, indexed, place_id)
                     VALUES ('', 'filler', '', true, %(place)s) RETURNING id
                 ), view AS (INSERT INTO places_view
-                        (image, width, height, vector, patch_rows, detail, features, place_id, recording_id)
-                    SELECT '', width, height, %(whole)s::halfvec, patch_rows, detail, features, %(place)s, recording.id
+                        (image, backbone, width, height, vector, patch_rows, detail, features, place_id, recording_id)
+                    SELECT '', backbone, width, height, %(whole)s::halfvec, patch_rows, detail, features,
+                        %(place)s, recording.id
                     FROM places_view, recording WHERE places_view.id = %(view)s
                 ), tracks AS (INSERT INTO places_tracks (recording_id, place_id, gaussians, snapshots, vector)
                     SELECT recording.id, %(place)s, gaussians, '', %(signature)s::halfvec

@@ -10,8 +10,8 @@ import cv2
 import faiss
 import numpy as np
 
-from geoplace.arrays import unit
-from geoplace.media.tracks import read_track
+from geoplace.foundation.arrays import unit
+from geoplace.media.gps import read_track
 from geoplace.vision import backbone, dinov2
 
 VLAD_WORDS = 32

@@ -2,15 +2,16 @@
 
 import shutil
 from argparse import Namespace
+from unittest import mock
 
 import cv2
 import numpy as np
 
 from benchmarks import thi_experiments, towns
 from benchmarks.common import add_routes, ffmpeg, minute_of_1080p, report, run_parts, seconds, straight_track
-from geoplace import geo
+from geoplace.foundation import geo
+from geoplace.foundation.progress import silent
 from geoplace.media.video import open_video
-from geoplace.progress import silent
 from geoplace.town.layout import Town
 from routes.localization.thi.bag_of_features import affine_sift, hierarchical_kmeans, sample_features
 from routes.localization.thi.skyline import segment_sky
@@ -30,7 +31,7 @@ def sky(arguments: Namespace) -> None:
 
 
 def real(arguments: Namespace) -> None:
-    from routes.locating import locate
+    from geoplace.queries.answering import video_result
     from routes.models import Skyline
 
     videos = [arguments.work / f"{name}.mp4" for name in REAL]
@@ -57,11 +58,10 @@ def real(arguments: Namespace) -> None:
                 "ultrafast",
                 excerpt,
             )
-            track = locate(excerpt, method="thi")["track"]
+            track = video_result(excerpt, method="thi").track
             errors = [
                 np.linalg.norm(
-                    geo.to_xyz(at["lat"], at["lon"])
-                    - geo.to_xyz(50 + (start_s + at["t"] * rate) * speed_m_s / 111_195, lon)
+                    geo.to_xyz(at.lat, at.lon) - geo.to_xyz(50 + (start_s + at.t * rate) * speed_m_s / 111_195, lon)
                 )
                 for at in track
             ]
@@ -69,8 +69,8 @@ def real(arguments: Namespace) -> None:
 
 
 def town(arguments: Namespace) -> None:
-    from routes import answers, by_appearance
-    from routes.locating import locate
+    from geoplace.queries.answering import video_result
+    from routes.search import by_appearance
 
     known, work = Town(arguments.seed, towns.BLOCKS), arguments.work
     add_routes(towns.references(known, work / "spheres", spherical=True))
@@ -81,22 +81,25 @@ def town(arguments: Namespace) -> None:
     }
     for name, clips in suites.items():
         for method in ("thi", "auto"):
-            report(f"{name}, {method}", **towns.placement(clips, [locate(clip.path, method=method) for clip in clips]))
+            report(
+                f"{name}, {method}",
+                **towns.placement(clips, [video_result(clip.path, method=method) for clip in clips]),
+            )
     clips = suites["silhouettes at nightfall"]
-    videos = [open_video(clip.path) for clip in clips]
-    alone = [answers.route_answer(video, by_appearance.journeys(video, silent)[0], "") for video in videos]
+    with mock.patch.object(by_appearance, "SILHOUETTE_LEVEL", 0):
+        alone = [video_result(clip.path) for clip in clips]
     report("silhouettes at nightfall, auto without THI", **towns.placement(clips, alone))
     other = Town(arguments.seed + 1, towns.BLOCKS)
     strangers = towns.queries(other, work / "other") + towns.queries(
         other, work / "other-dark", weather="silhouette", routes=5
     )
     for method in ("thi", "auto"):
-        found = sum(locate(clip.path, method=method)["status"] == "found" for clip in strangers)
+        found = sum(video_result(clip.path, method=method).status == "found" for clip in strangers)
         report(f"another town, {method}", false_routes=found, of=len(strangers))
 
 
 def speed(arguments: Namespace) -> None:
-    from routes.by_skyline import height_image
+    from routes.search.by_skyline import height_image
 
     video = minute_of_1080p(arguments.data, arguments.work)
 

@@ -12,16 +12,16 @@ from scipy.spatial.distance import cdist
 
 from benchmarks import towns
 from benchmarks.common import report, save_plot
-from geoplace import geo
+from geoplace.foundation import geo
 from geoplace.media import EQUIRECTANGULAR
 from geoplace.media.video import open_video
 from geoplace.town.footage import Poses, poses_of
 from geoplace.town.layout import Town
 from geoplace.vision.sift import Features
+from routes.localization.facings import facings_of, source_px
 from routes.localization.thi import bag_of_features as bags
 from routes.localization.thi.bag_of_features import BAGGING, Bagging
 from routes.localization.thi.height_image import frame_stride, observe_all
-from routes.localization.views import source_px, views_of
 
 SAME_SPOT_M = 25
 
@@ -56,7 +56,7 @@ class Film:
     def __init__(self, path: Path, poses: Poses, view_number: int = 0) -> None:
         video, self.poses = open_video(path), poses
         spherical = video.projection == EQUIRECTANGULAR
-        self.view = views_of(spherical)[view_number]
+        self.view = facings_of(spherical)[view_number]
         frames = video.frames_at(video.times_s[:: frame_stride(video.frame_interval_s)], source_px(spherical))
         self.builder = observe_all((frame.time_s, self.view.picture(frame.image)) for frame in frames)
         self.described = cache(self._describe)

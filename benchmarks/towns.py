@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from geoplace.queries.results import VideoResult
 from geoplace.town.footage import SPHERE, Poses, Trip, film_drive, pan_frames, poses_of, still, write_video
 from geoplace.town.layout import Town, to_lon_lat
 from geoplace.town.render import Lens, Scene
@@ -42,11 +42,11 @@ def reference_trip(route: int, *, spherical: bool) -> Trip:
     return Trip(junctions(route), speed_swing=0.2, stop_s=6 * (route % 3 == 0), shake_deg=0.3, lens=lens, seed=route)
 
 
-def placement(clips: list[Clip], answers: list[dict[str, Any]]) -> dict[str, float]:
+def placement(clips: list[Clip], answers: list[VideoResult]) -> dict[str, float]:
     """The share of all whole seconds that are placed within 25 m, and the share of samples over 100 m off."""
     errors = []
     for clip, answer in zip(clips, answers, strict=True):
-        if track := [sample for sample in answer["track"] if sample["t"] == round(sample["t"])]:
+        if track := [vars(point) for point in answer.track if point.t == round(point.t)]:
             errors += clip.poses.errors_m(track).tolist()
     total = sum(int(clip.poses.times_s[-1]) + 1 for clip in clips)
     return {"placed": sum(e <= 25 for e in errors) / total, "wrong": sum(e > 100 for e in errors) / max(len(errors), 1)}

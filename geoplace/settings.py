@@ -8,12 +8,15 @@ import environ
 import pyogrio
 import shapely
 
-from geoplace import __version__, folders
-from geoplace.services import postgres, sockets
+from geoplace import __version__
+from geoplace.foundation import folders
+from geoplace.servers import postgres, sockets
 
 django_stubs_ext.monkeypatch()  # lets annotated code write `ModelAdmin[Place]`
 env = environ.Env()
 PACKAGE = Path(__file__).parent
+# templates/ and static/ are at the top of a checkout, and the build maps them into the package.
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 
 def bundled_library(package: ModuleType, name: str) -> str | None:
@@ -59,8 +62,8 @@ INSTALLED_APPS = [
     "rest_framework_gis",
     "drf_spectacular",
     "drf_spectacular_sidecar",
-    "geoplace.jobs",
-    "geoplace.privacy",
+    "geoplace.core.jobs",
+    "geoplace.core.privacy",
     "places",
     "routes",
     "geoplace.queries",
@@ -81,7 +84,7 @@ WSGI_APPLICATION = "geoplace.wsgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [PACKAGE / "templates"],
+        "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -107,8 +110,18 @@ DATABASES = {
 }
 REDIS_URL = env.str("REDIS_URL", "") or f"unix://{sockets.redis_socket()}"
 RQ_QUEUES = {name: {"URL": REDIS_URL} for name in ("queries", "indexing", "previews")}
-RQ = {"COMMIT_MODE": "auto"}  # `jobs.runner` waits for the commit itself
+RQ = {"COMMIT_MODE": "auto"}  # `core.jobs.runner` waits for the commit itself
 RQ_SHOW_ADMIN_LINK = False
+# Job rows hold these names, so code can move; and the web process submits by name, so it never loads the model.
+JOB_TASKS = {
+    "index_place": "places.indexing.building.index_place",
+    "train_place": "places.indexing.training.train_place",
+    "build_route": "routes.indexing.building.build_route",
+    "publish_route": "routes.indexing.publishing.publish_route",
+    "reindex_routes": "routes.indexing.publishing.reindex_routes",
+    "answer_query": "geoplace.queries.answering.answer_query",
+    "make_preview": "geoplace.queries.previews.make_preview",
+}
 
 # No address serves this folder: originals and uploads are private.
 MEDIA_ROOT = folders.home() / "files"
@@ -123,7 +136,7 @@ if bucket := env.str("GEOPLACE_S3_BUCKET", ""):
         "OPTIONS": {"bucket_name": bucket, "endpoint_url": endpoint, "max_memory_size": 2**24},
     }
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [PACKAGE / "static"]
+STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True  # so that an installed wheel needs no `collectstatic`
 
 TILE_URL = env.str("GEOPLACE_TILE_URL", "https://tile.openstreetmap.org/{z}/{x}/{y}.png")
@@ -140,7 +153,7 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "geoplace.api.exception_handler",
+    "EXCEPTION_HANDLER": "geoplace.core.api.exception_handler",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "GeoPlace",

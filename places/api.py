@@ -9,11 +9,12 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from geoplace import geo, storage
-from geoplace.api import EntrySerializer, EntryViewSet
-from geoplace.catalogue import NAME_LENGTH, to_geos
+from geoplace.core import storage
+from geoplace.core.api import EntrySerializer, EntryViewSet
+from geoplace.core.entries import NAME_LENGTH, to_geos
+from geoplace.foundation import geo
 from geoplace.media import boundaries
-from places import catalogue
+from places import editing
 from places.models import Place, View
 
 
@@ -73,8 +74,8 @@ class PlaceViewSet(EntryViewSet):
         """Add a place. It is searchable once its status is ready."""
         given = self.valid(NewPlace(data=request.data))
         with storage.received(given["media"]) as media:
-            place, _ = catalogue.add_place(
-                catalogue.NewPlace(given["name"], given["boundary"], media, given["description"])
+            place, _ = editing.add_place(
+                editing.PlaceDraft(given["name"], given["boundary"], media, given["description"])
             )
         return self.accepted(place)
 
@@ -90,5 +91,5 @@ class PlaceViewSet(EntryViewSet):
         """Add videos or photos to a place."""
         place = self.get_object()
         with storage.received(self.valid(Media(data=request.data))["media"]) as media:
-            catalogue.attach(place, media)
+            editing.attach(place, media)
         return self.accepted(place)

@@ -6,13 +6,15 @@ from django.contrib.postgres.indexes import GistIndex
 from django.db.models.signals import post_delete
 from pgvector.django import HalfVectorField, HnswIndex
 
-from geoplace import catalogue, database, storage
-from geoplace.privacy.models import NoGoArea, areas_changed
+from geoplace.core import database, entries, storage
+from geoplace.core.privacy.models import NoGoArea, areas_changed
 from geoplace.vision.dinov2 import WIDTH
-from places.recognition.boosting import SIGNATURE_DIMENSIONS
+from places.recognition.boosted.boosting import SIGNATURE_DIMENSIONS
 
 
-class Place(catalogue.Entry):
+class Place(entries.Entry):
+    TASKS = ("index_place", "train_place")
+
     boundary = models.MultiPolygonField()
     centre = models.PointField(editable=False, help_text="A point inside the boundary, for labels and distances.")
     times_recognised = models.PositiveIntegerField(default=0, editable=False)
@@ -57,7 +59,7 @@ class Place(catalogue.Entry):
             self.delete()
 
 
-class Recording(catalogue.Recording):
+class Recording(entries.AbstractRecording):
     place = models.ForeignKey(Place, models.CASCADE, related_name="recordings")
     indexed = models.BooleanField(default=False, editable=False)
 
@@ -70,6 +72,7 @@ class View(models.Model):
     image = models.BinaryField(help_text="JPEG, with no metadata.")
     width = models.PositiveSmallIntegerField()
     height = models.PositiveSmallIntegerField()
+    backbone = models.CharField(max_length=64, help_text="The model that described it.")
     vector = HalfVectorField(dimensions=WIDTH)
     patch_rows = models.PositiveSmallIntegerField()
     detail = models.BinaryField()
@@ -82,20 +85,21 @@ class View(models.Model):
         return f"view {self.pk}"
 
 
-class Tracks(models.Model):
+class Trails(models.Model):
     """A recording condensed for boosting."""
 
     recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True)
     place = models.ForeignKey(Place, models.CASCADE)
     gaussians = models.BinaryField()
     snapshots = models.BinaryField()
-    vector = HalfVectorField(dimensions=SIGNATURE_DIMENSIONS, help_text="Finds the recordings with similar tracks.")
+    vector = HalfVectorField(dimensions=SIGNATURE_DIMENSIONS, help_text="Finds the recordings with similar trails.")
 
     class Meta:
+        db_table = "places_tracks"
         indexes = (HnswIndex(name="track_signatures", fields=["vector"], opclasses=["halfvec_ip_ops"]),)
 
     def __str__(self) -> str:
-        return f"tracks of recording {self.pk}"
+        return f"trails of recording {self.pk}"
 
 
 class Classifier(models.Model):

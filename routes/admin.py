@@ -8,17 +8,16 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from geoplace import basemap, curating, storage
-from routes import catalogue
+from geoplace.core import basemap, storage
+from geoplace.core.admin import EntryAdmin, ManyFilesField, RecordingInline, strip
+from routes import editing
 from routes.models import Recording, Route, Sequence, Skyline
 
 FRAMES_SHOWN = 5
 
 
 class RouteForm(forms.ModelForm[Route]):
-    footage = curating.ManyFilesField(
-        required=False, help_text="A video, the consecutive files of one drive, photos, or a ZIP."
-    )
+    footage = ManyFilesField(required=False, help_text="A video, the consecutive files of one drive, photos, or a ZIP.")
     track = forms.FileField(
         label="Track file",
         required=False,
@@ -27,7 +26,7 @@ class RouteForm(forms.ModelForm[Route]):
 
     class Meta:
         model = Route
-        fields = ("name", "description", *catalogue.SETTINGS)
+        fields = ("name", "description", *editing.SETTINGS)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -35,21 +34,21 @@ class RouteForm(forms.ModelForm[Route]):
             self.fields["footage"].required = not self.instance.pk
 
 
-class RecordingInline(curating.RecordingInline):
+class RouteRecordings(RecordingInline):
     model = Recording
     can_delete = False
 
 
 @admin.register(Route)
-class RouteAdmin(curating.EntryAdmin):
+class RouteAdmin(EntryAdmin):
     form = RouteForm
-    inlines = (RecordingInline,)
+    inlines = (RouteRecordings,)
     list_display = ("name", "status", "length", "directions", "created")
     readonly_fields = ("status", "notes", "course", "frames", "skylines")
 
     def get_fieldsets(self, request: HttpRequest, obj: Route | None = None) -> Any:
         corrections = {
-            "fields": catalogue.SETTINGS,
+            "fields": editing.SETTINGS,
             "description": "Changing these, or the track file, rebuilds the route." * bool(obj),
         }
         if obj is None:
@@ -73,7 +72,7 @@ class RouteAdmin(curating.EntryAdmin):
 
     def frames(self, route: Route) -> str:
         distances_m = np.linspace(0, route.length_m, FRAMES_SHOWN).astype(int).tolist()
-        return curating.strip(
+        return strip(
             (reverse("route-frame", args=[sequence.pk, along_m]), f"{sequence.view}, {along_m} m")
             for sequence in route.sequences.filter(state=Sequence.State.LIVE).order_by("pk")
             for along_m in distances_m
@@ -82,13 +81,13 @@ class RouteAdmin(curating.EntryAdmin):
     @admin.display(description="Skyline images (THI)")
     def skylines(self, route: Route) -> str:
         live = Skyline.objects.filter(sequence__route=route, sequence__state=Sequence.State.LIVE).order_by("pk")
-        return curating.strip(
+        return strip(
             ((reverse("route-skyline", args=[pk]), view) for pk, view in live.values_list("pk", "sequence__view")),
             "skylines",
         )
 
     def queue(self, entry: Route, *, everything: bool) -> None:
-        catalogue.rebuild(entry)
+        editing.rebuild(entry)
 
     def save_model(self, request: HttpRequest, obj: Route, form: Any, change: bool) -> None:
         with (
@@ -97,10 +96,10 @@ class RouteAdmin(curating.EntryAdmin):
         ):
             if change:
                 changes = {name: form.cleaned_data[name] for name in RouteForm.Meta.fields}
-                catalogue.change(Route.objects.get(pk=obj.pk), changes, *track)
+                editing.change(Route.objects.get(pk=obj.pk), changes, *track)
                 return
             # A clock that does not fit fails the job, not the form: the curator corrects it with no second upload.
-            route, _ = catalogue.add_route(obj, media, *track, check_track=False)
+            route, _ = editing.add_route(obj, media, *track, check_track=False)
         if route is not obj:
             self.message_user(request, f"This footage was in the catalogue already, as “{route}”.", "warning")
             obj.pk = route.pk

@@ -7,9 +7,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from geoplace import storage
-from geoplace.api import EntrySerializer, EntryViewSet
-from routes import catalogue
+from geoplace.core import storage
+from geoplace.core.api import EntrySerializer, EntryViewSet
+from routes import editing
 from routes.models import Route, Sequence
 
 
@@ -19,7 +19,7 @@ class RouteSerializer(EntrySerializer):
     class Meta:
         model = Route
         geo_field = "line"
-        fields = (*EntrySerializer.FIELDS, "length_m", "directions", *catalogue.SETTINGS)
+        fields = (*EntrySerializer.FIELDS, "length_m", "directions", *editing.SETTINGS)
 
     def get_picture(self, route: Any) -> str | None:
         return reverse("route-frame", args=[route.picture_id, int(route.length_m / 2)]) if route.picture_id else None
@@ -28,7 +28,7 @@ class RouteSerializer(EntrySerializer):
 class RouteChanges(serializers.ModelSerializer[Route]):
     class Meta:
         model = Route
-        fields: tuple[str, ...] = ("name", "description", *catalogue.SETTINGS)
+        fields: tuple[str, ...] = ("name", "description", *editing.SETTINGS)
 
 
 class NewRoute(RouteChanges):
@@ -55,11 +55,11 @@ class RouteViewSet(EntryViewSet):
         """Add a route. It is searchable once its status is ready."""
         given = self.valid(NewRoute(data=request.data))
         with storage.received(given.pop("media")) as media, storage.received([given.pop("track", None)]) as track:
-            route, _ = catalogue.add_route(Route(**given), media, *track)
+            route, _ = editing.add_route(Route(**given), media, *track)
         return self.accepted(route)
 
     @extend_schema(request={"application/json": RouteChanges})
     def partial_update(self, request: Request, pk: str) -> Response:
         """A change to anything but the name or description rebuilds the route."""
-        catalogue.change(self.get_object(), self.valid(RouteChanges(data=request.data, partial=True)))
+        editing.change(self.get_object(), self.valid(RouteChanges(data=request.data, partial=True)))
         return self.retrieve(request)

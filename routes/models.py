@@ -6,13 +6,15 @@ from django.db import connection
 from django.db.models.signals import post_delete
 from pgvector.django import HalfVectorField, HnswIndex
 
-from geoplace import catalogue, storage
+from geoplace.core import entries, storage
+from geoplace.core.privacy.models import areas_changed
 from geoplace.media import EQUIRECTANGULAR, PERSPECTIVE
-from geoplace.privacy.models import areas_changed
 from geoplace.vision.vlad import DIMENSIONS
 
 
-class Route(catalogue.Entry):
+class Route(entries.Entry):
+    TASKS = ("build_route", "publish_route")
+
     driven_line = models.MultiLineStringField(null=True, editable=False, spatial_index=False)
     line = models.MultiLineStringField(null=True, editable=False, help_text="What may be shown: without no-go areas.")
     length_m = models.FloatField(default=0, editable=False)
@@ -68,7 +70,7 @@ class Route(catalogue.Entry):
         return f"{self.length_m:.0f} m in {frames.count()} frames"
 
 
-class Recording(catalogue.Recording):
+class Recording(entries.AbstractRecording):
     route = models.ForeignKey(Route, models.CASCADE, related_name="recordings")
 
 
@@ -84,6 +86,7 @@ class Sequence(models.Model):
     view = models.CharField(max_length=10, help_text="forward, reverse, left or right.")
     two_way = models.BooleanField(default=False, help_text="Whether a query may well run through it backwards.")
     state = models.CharField(max_length=10, choices=State, default=State.BUILDING)
+    backbone = models.CharField(max_length=64, help_text="The model that described its frames.")
 
     def __str__(self) -> str:
         return f"{self.view} view"
@@ -111,6 +114,7 @@ class Vocabulary(models.Model):
     """The words and whitening fitted to the catalogue. A refit is a new row, which goes live when it is complete."""
 
     live = models.BooleanField(default=False)
+    backbone = models.CharField(max_length=64, help_text="The model whose descriptions it was fitted to.")
     descriptor = models.CharField(max_length=64, blank=True, help_text="The SHA-256 of the operator's graph, if any.")
     fitted_frames = models.PositiveIntegerField()
     arrays = models.BinaryField()

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Copy the JavaScript libraries that the pages use into static/, each with its licence. Needs npm.
 set -eu
-vendor="$(cd "$(dirname "$0")/.." && pwd)/geoplace/static/vendor"
+vendor="$(cd "$(dirname "$0")/.." && pwd)/static/vendor"
 scratch="$(mktemp -d)"
 trap 'rm -r "$scratch"' EXIT
 
@@ -16,4 +16,4 @@ copy() {
 
 copy leaflet@1.9.4 "$vendor/leaflet" LICENSE dist/leaflet.js dist/leaflet.css dist/images
 copy @geoman-io/leaflet-geoman-free@2.20.2 "$vendor/geoman" LICENSE dist/leaflet-geoman.min.js dist/leaflet-geoman.css
-copy axe-core@4.14.1 "$vendor/../../../tests/browser/vendor/axe-core" LICENSE axe.min.js
+copy axe-core@4.14.1 "$vendor/../../tests/browser/vendor/axe-core" LICENSE axe.min.js

@@ -5,15 +5,18 @@ from pathlib import Path
 
 import pytest
 import shapely
+from django.contrib.auth.models import Group, User
+from rest_framework.test import APIClient
 
-from geoplace.jobs import runner
+from geoplace.core.accounts import api_token
+from geoplace.core.jobs import runner
 from geoplace.town import footage
 from geoplace.town.footage import Poses, Trip
 from geoplace.town.layout import Town, to_lon_lat
 from geoplace.town.render import Scene
 from geoplace.vision.images import to_jpeg
-from places.catalogue import NewPlace, add_place
-from routes.catalogue import add_route
+from places.editing import PlaceDraft, add_place
+from routes.editing import add_route
 from routes.models import Route
 
 STREETS = {"Low Street": [(0, 1), (2, 1)], "High Street": [(2, 1), (2, 3)]}
@@ -63,7 +66,7 @@ def _indexed_town(studio, django_db_setup, django_db_blocker):
             video, _ = studio.drive(f"{name}.mp4", Trip(junctions), "sunny", with_track=True)
             add_route(Route(name=name), [video], video.with_suffix(".gpx"))
         for number, name in enumerate(PLACES):
-            add_place(NewPlace(name, studio.boundary(number), [studio.pan(number, 15), studio.pan(number, -15)]))
+            add_place(PlaceDraft(name, studio.boundary(number), [studio.pan(number, 15), studio.pan(number, -15)]))
     assert [job.error for job in jobs if job.error] == []
 
 
@@ -75,3 +78,12 @@ def catalogue(_indexed_town, db):
 @pytest.fixture(scope="session")
 def low_street_query(studio):
     return studio.drive("low-query.mp4", Trip(STREETS["Low Street"], lane_m=4.5, speed_m_s=13, shake_deg=0.8, seed=4))
+
+
+@pytest.fixture
+def curator(db):
+    user = User.objects.create_user("ada", is_staff=True)
+    user.groups.add(Group.objects.get(name="Curators"))
+    client = APIClient(headers={"Authorization": f"Token {api_token('ada', replace=False)}"})
+    client.force_login(user)
+    return client

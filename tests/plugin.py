@@ -23,6 +23,6 @@ def pytest_load_initial_conftests(early_config):
     os.environ["GEOPLACE_QUERIES_PER_HOUR"] = "0"
     os.environ["DJANGO_SETTINGS_MODULE"] = "geoplace.settings"
 
-    from geoplace.services import embedded
+    from geoplace.servers import embedded
 
     stack.enter_context(embedded.servers())

@@ -8,7 +8,7 @@ import click
 
 from geoplace import __version__
 from geoplace.cli import asking, curating, operating, serving
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation.errors import GeoPlaceError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})

@@ -2,10 +2,14 @@
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from geoplace.cli.output import Answer, Position, answer_each, json_option, progress_bar
+from geoplace.cli.output import Position, answer_each, json_option, progress_bar
+
+if TYPE_CHECKING:
+    from geoplace.queries.results import PhotoResult, VideoResult
 
 
 @click.command()
@@ -16,29 +20,27 @@ from geoplace.cli.output import Answer, Position, answer_each, json_option, prog
 )
 def locate(videos: tuple[str, ...], as_json: bool, method: str) -> None:
     """Find the route of each video, from its pictures alone."""
-    from geoplace.startup import installation
+    from geoplace.operations.startup import installation
 
-    def describe(result: Answer) -> list[str]:
-        if result["status"] == "not_found":
+    def describe(result: "VideoResult") -> list[str]:
+        if not result.track:
             return ["not found on any known route"]
-        first, last = result["track"][0], result["track"][-1]
+        first, last = result.track[0], result.track[-1]
         return [
-            f"{result['distance_m']} m,"
-            f" from {first['lat']:.5f},{first['lon']:.5f} to {last['lat']:.5f},{last['lon']:.5f}",
+            f"{result.distance_m} m, from {first.lat:.5f},{first.lon:.5f} to {last.lat:.5f},{last.lon:.5f}",
             *(
-                f"{s['start_t']:.0f} to {s['end_t']:.0f} s: {s['route']}, {s['view']} view"
-                f" (confidence {s['confidence']:.2f})"
-                for s in result["segments"]
+                f"{s.start_t:.0f} to {s.end_t:.0f} s: {s.route}, {s.view} view (confidence {s.confidence:.2f})"
+                for s in result.segments
             ),
-            *(f"passes {place['place']} at {place['t']:.0f} s" for place in result["places"]),
+            *(f"passes {passed.place} at {passed.t:.0f} s" for passed in result.places),
         ]
 
     with installation():
-        from routes import locating
+        from geoplace.queries.answering import video_result
 
-        def answer(path: Path) -> Answer:
+        def answer(path: Path) -> "VideoResult":
             with progress_bar() as progress:
-                return locating.locate(path, progress, method=method)
+                return video_result(path, progress, method=method)
 
         answer_each(videos, as_json, answer, describe)
 
@@ -53,24 +55,18 @@ def locate(videos: tuple[str, ...], as_json: bool, method: str) -> None:
 )
 def recognize(photos: tuple[str, ...], as_json: bool, top: int, near: tuple[float, float] | None, method: str) -> None:
     """Name the place in each photo."""
-    from geoplace.startup import installation
+    from geoplace.operations.startup import installation
 
-    def describe(result: Answer) -> list[str]:
-        found = (
-            " and ".join(f"{p['place']} (confidence {p['confidence']:.2f})" for p in result["places"]) or "not found"
-        )
-        if spot := result["on_route"]:
-            found = f"no known place, but taken on {spot['route']} at {spot['lat']:.5f},{spot['lon']:.5f}"
-        return [found, *(f"{candidate['score']:.2f}  {candidate['place']}" for candidate in result["candidates"])]
+    def describe(result: "PhotoResult") -> list[str]:
+        found = " and ".join(f"{p.place} (confidence {p.confidence:.2f})" for p in result.places) or "not found"
+        if spot := result.on_route:
+            found = f"no known place, but taken on {spot.route} at {spot.lat:.5f},{spot.lon:.5f}"
+        return [found, *(f"{candidate.score:.2f}  {candidate.place}" for candidate in result.candidates)]
 
     with installation():
-        from geoplace.media.photos import open_photo
-        from geoplace.queries.answering import answer_photo
+        from geoplace.queries.answering import photo_result
 
-        def answer(path: Path) -> Answer:
-            return answer_photo(open_photo(path), top=top, near=near, method=method)
-
-        answer_each(photos, as_json, answer, describe)
+        answer_each(photos, as_json, lambda path: photo_result(path, top=top, near=near, method=method), describe)
 
 
 @click.command()
@@ -80,7 +76,7 @@ def inspect(files: tuple[str, ...], as_json: bool) -> None:
     """Show what is read from a video, photo, track or boundary."""
     from geoplace.media import inspection
 
-    def describe(result: Answer) -> list[str]:
+    def describe(result: dict[str, Any]) -> list[str]:
         lines = [result["kind"]]
         if "width" in result:
             lines[0] += f", {result['width']} × {result['height']}, {result['projection']}"
@@ -106,13 +102,13 @@ def inspect(files: tuple[str, ...], as_json: bool) -> None:
 @click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Default: evaluation.png here.")
 def evaluate(folder: Path, as_json: bool, method: str, plot: Path | None) -> None:
     """Measure accuracy on your own footage, in a catalogue of its own."""
-    from geoplace.startup import throwaway_installation
+    from geoplace.operations.startup import throwaway_installation
 
     if plot is None and Path("evaluation.png").exists():
         raise click.UsageError("evaluation.png is here already. Name the plot with --plot.")
     plot = plot or Path("evaluation.png")
     with throwaway_installation(), progress_bar() as progress:
-        from geoplace import evaluation
+        from geoplace.operations import evaluation
 
         result = evaluation.evaluate(folder, method, progress)
     lines = (f"{name:15}{value}" for name, value in result.figures.items())

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from geoplace.cli.output import Position, json_option, progress_bar, say
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation.errors import GeoPlaceError
 
 if TYPE_CHECKING:
-    from geoplace.catalogue import Entry
+    from geoplace.core.entries import Entry
 
 PATH = click.Path(path_type=Path)
 
@@ -32,18 +32,18 @@ PATH = click.Path(path_type=Path)
 @click.option("--rear-facing", is_flag=True, help="The camera looked backwards.")
 def add_route(paths: tuple[Path, ...], gps: Path | None, name: str | None, join: bool, **settings: Any) -> None:
     """Add each video, folder or ZIP as a route."""
-    from geoplace.startup import installation
+    from geoplace.operations.startup import installation
 
     if not all(math.isfinite(settings[number] or 0) for number in ("offset_s", "forward_deg")):
         raise click.UsageError("--offset and --forward must be numbers.")
     settings["projection"] = settings["projection"] or ""
     with installation():
         from geoplace.media.drives import tracks_beside
-        from routes import catalogue
+        from routes import editing
         from routes.models import Route
 
         def add(media: Sequence[Path], title: str) -> tuple["Entry", bool]:
-            return catalogue.add_route(Route(name=title, **settings), [*media, *tracks_beside(media)], gps)
+            return editing.add_route(Route(name=title, **settings), [*media, *tracks_beside(media)], gps)
 
         groups = [paths] if join else [(path,) for path in paths]
         titles = [name or (group[0].resolve().name if group[0].is_dir() else group[0].stem) for group in groups]
@@ -61,7 +61,7 @@ def add_place(
 ) -> None:
     """Add one place from videos, photos, folders or ZIPs."""
     from geoplace.media import boundaries
-    from geoplace.startup import installation
+    from geoplace.operations.startup import installation
 
     if at and not boundary:
         outline = boundaries.around(*at)
@@ -70,21 +70,21 @@ def add_place(
     else:
         raise click.UsageError("Give either --at or --boundary.")
     with installation():
-        from places import catalogue
+        from places import editing
 
-        add_all([(name, partial(catalogue.add_place, catalogue.NewPlace(name, outline, paths, description)))])
+        add_all([(name, partial(editing.add_place, editing.PlaceDraft(name, outline, paths, description)))])
 
 
 @click.command("import-places")
 @click.argument("file", type=PATH)
 def import_places(file: Path) -> None:
     """Add the places in a CSV with the columns name, lat, lon and media."""
-    from geoplace.startup import installation
+    from geoplace.operations.startup import installation
 
     with installation():
-        from places import catalogue
+        from places import editing
 
-        add_all([(place.name, partial(catalogue.add_place, place)) for place in catalogue.read_places(file)])
+        add_all([(place.name, partial(editing.add_place, place)) for place in editing.read_places(file)])
 
 
 @click.command("list")
@@ -92,20 +92,18 @@ def import_places(file: Path) -> None:
 @json_option
 def list_entries(kind: str | None, as_json: bool) -> None:
     """List the places and routes."""
-    from geoplace.startup import installation
+    from geoplace.operations.startup import installation
 
     with installation():
         for each in [kind.removesuffix("s")] if kind else ["place", "route"]:
-            for entry in _model(each).objects.select_related("job").order_by("pk").iterator():
-                error = entry.job.error if entry.job else ""
+            for entry in _model(each).objects.with_status().order_by("pk").iterator():
+                state, error = entry.status.state, entry.status.error
                 if as_json:
                     click.echo(
-                        json.dumps(
-                            {"kind": each, "id": entry.pk, "name": entry.name, "status": entry.status, "error": error}
-                        )
+                        json.dumps({"kind": each, "id": entry.pk, "name": entry.name, "status": state, "error": error})
                     )
                 else:
-                    say(f"{each} {entry.pk:<6} {entry.status:8} {entry.name}  {error}".rstrip())
+                    say(f"{each} {entry.pk:<6} {state:8} {entry.name}  {error}".rstrip())
 
 
 @click.command()
@@ -114,7 +112,7 @@ def list_entries(kind: str | None, as_json: bool) -> None:
 @click.option("--id", "numbers", type=int, multiple=True, help="The number that `list` shows, instead of a name.")
 def remove(kind: str, names: tuple[str, ...], numbers: tuple[int, ...]) -> None:
     """Remove places or routes, with GeoPlace's copies of their files."""
-    from geoplace.startup import installation
+    from geoplace.operations.startup import installation
 
     if not names and not numbers:
         raise click.UsageError("Give a name or an --id.")
@@ -136,10 +134,10 @@ def remove(kind: str, names: tuple[str, ...], numbers: tuple[int, ...]) -> None:
 @click.option("--new", is_flag=True, help="Replace the token, so that the old one stops working.")
 def token(username: str, new: bool) -> None:
     """Print a curator's token for the API."""
-    from geoplace.startup import installation
+    from geoplace.operations.startup import installation
 
     with installation():
-        from geoplace.accounts import api_token
+        from geoplace.core.accounts import api_token
 
         click.echo(api_token(username, replace=new))
 
@@ -152,9 +150,9 @@ def _model(kind: str) -> Any:
 
 def add_all(additions: Sequence[tuple[str, Callable[[], tuple["Entry", int]]]]) -> None:
     """Add and index each. What fails or is interrupted is taken out again, and the others stay."""
-    from geoplace.jobs import runner
+    from geoplace.core.jobs import runner
 
-    entries, faults = [], []
+    entries, faults, own_jobs = [], [], set()
     try:
         with progress_bar() as progress, runner.in_this_process(progress) as jobs:
             for number, (title, add) in enumerate(additions):
@@ -165,22 +163,20 @@ def add_all(additions: Sequence[tuple[str, Callable[[], tuple["Entry", int]]]]) 
                     faults.append(f"{title}: {error}")
         for entry, changed in entries:
             # A running server's worker may have taken a job, and then also holds the one that follows it.
-            entry.refresh_from_db()
-            while changed and entry.job and entry.job.status in entry.job.UNFINISHED:
-                runner.run(entry.job.pk, wait=True)
-                entry.refresh_from_db()
+            while changed and (status := entry.status).job and not status.error:
+                runner.run(status.job, wait=True)
     finally:
         for entry, changed in entries:
             entry.refresh_from_db()
-            if changed and entry.job and entry.job.status != entry.job.Status.DONE:
-                faults.append(f"{entry.name}: {entry.job.error or 'interrupted'}")
+            if changed and (status := entry.status).job:
+                own_jobs.add(status.job)
+                faults.append(f"{entry.name}: {status.error or 'interrupted'}")
                 entry.discard_unindexed()
             else:
                 notes = entry.notes.splitlines() if changed else []
                 say(
                     "\n  ".join([f"{entry.name}: {entry.summary() if changed else 'already in the catalogue'}", *notes])
                 )
-    own_jobs = {entry.job_id for entry, _ in entries}
     for fault in [*faults, *(f"{job}: {job.error}" for job in jobs if job.error and job.pk not in own_jobs)]:
         say(f"Error: {fault}", err=True)
     if faults or any(job.error for job in jobs):

@@ -12,10 +12,10 @@ from geoplace.cli.output import progress_bar, say
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Save the whole installation in one file."""
-    from geoplace.startup import installation
+    from geoplace.operations.startup import installation
 
     with installation(), progress_bar() as progress:
-        from geoplace.backup import back_up
+        from geoplace.operations.backup import back_up
 
         back_up(file.absolute(), progress)
     say(f"Saved {file} ({file.stat().st_size / 2**20:,.1f} MB). It holds uploads and accounts: keep it private.")
@@ -25,10 +25,10 @@ def backup(file: Path) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Load a backup into an empty installation."""
-    from geoplace.startup import installation
+    from geoplace.operations.startup import installation
 
     with installation(), progress_bar() as progress:
-        from geoplace import backup
+        from geoplace.operations import backup
 
         backup.restore(file, progress)
     say(f"Restored {file}.")
@@ -37,13 +37,13 @@ def restore(file: Path) -> None:
 @click.command()
 def doctor() -> None:
     """Say what is wrong with the installation."""
-    from geoplace import folders
-    from geoplace.startup import installation
+    from geoplace.foundation import folders
+    from geoplace.operations.startup import installation
 
     say(f"home      {folders.home()}")
     with installation(with_redis=True):
-        from geoplace import health
-        from geoplace.jobs.models import Job
+        from geoplace.core.jobs.models import Job
+        from geoplace.operations import health
         from geoplace.vision.dinov2 import model_files
 
         faults = health.faults(with_causes=True)
@@ -63,7 +63,7 @@ def manage(arguments: tuple[str, ...]) -> None:
     """Run a Django command, such as changepassword."""
     from django.core.management import execute_from_command_line
 
-    from geoplace.startup import installation
+    from geoplace.operations.startup import installation
 
     with installation(with_redis=True):
         execute_from_command_line(["geoplace manage", *arguments])

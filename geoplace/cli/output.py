@@ -5,14 +5,14 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
-from geoplace.errors import GeoPlaceError
-from geoplace.progress import Progress
+from geoplace.foundation.errors import GeoPlaceError
+from geoplace.foundation.progress import Progress
 
-Answer = dict[str, Any]
+Found = TypeVar("Found")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each input.")
 
@@ -21,7 +21,7 @@ class Position(click.ParamType):
     name = "lat,lon"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[float, float]:
-        from geoplace.geo import parse_position
+        from geoplace.foundation.geo import parse_position
 
         try:
             return parse_position(value)
@@ -51,20 +51,26 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def answer_each(
-    inputs: Sequence[str], as_json: bool, answer: Callable[[Path], Answer], describe: Callable[[Answer], list[str]]
+    inputs: Sequence[str], as_json: bool, answer: Callable[[Path], Found], describe: Callable[[Found], list[str]]
 ) -> None:
     """A bad input is reported and the others still run; the exit status is then 1."""
+    import msgspec
+
     failed = False
     for name in inputs:
         try:
-            result = answer(Path(name))
+            found = answer(Path(name))
         except (GeoPlaceError, OSError) as error:
-            failed, result = True, {"status": "error", "message": str(error)}
+            failed = True
+            if as_json:
+                click.echo(json.dumps({"input": name, "status": "error", "message": str(error)}))
+            else:
+                say(f"Error: {error}", err=True)
+            continue
+        fields = msgspec.to_builtins(found)
         if as_json:
-            click.echo(json.dumps({"input": name} | result))
-        elif result["status"] == "error":
-            say(f"Error: {result['message']}", err=True)
+            click.echo(json.dumps({"input": name} | fields))
         else:
-            say(f"{name}: " + "\n  ".join([*describe(result), *result.get("notes", [])]))
+            say(f"{name}: " + "\n  ".join([*describe(found), *fields["notes"]]))
     if failed:
         sys.exit(1)

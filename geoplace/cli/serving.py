@@ -7,7 +7,7 @@ from contextlib import suppress
 import click
 
 from geoplace.cli.output import progress_bar
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation.errors import GeoPlaceError
 
 QUEUES = ("queries", "indexing", "previews")
 
@@ -24,7 +24,7 @@ def demo(port: int, host: str) -> None:
     """Load the generated sample town if it is not there yet, then serve."""
 
     def load_town() -> None:
-        from geoplace.demo import load
+        from geoplace.demo.loading import load
 
         with progress_bar() as progress:
             load(progress)
@@ -47,8 +47,8 @@ def serve(port: int, host: str, no_workers: bool) -> None:
 )
 def worker(queues: tuple[str, ...]) -> None:
     """Run jobs, on this or any host that shares the database, Redis and storage."""
-    from geoplace.services.supervisor import supervise
-    from geoplace.startup import installation
+    from geoplace.operations.startup import installation
+    from geoplace.servers.supervisor import supervise
     from geoplace.vision.dinov2 import model_files
 
     with suppress(KeyboardInterrupt), installation(with_redis=True):
@@ -64,18 +64,19 @@ def child(role: str, argument: str) -> None:
     """One of the supervisor's processes."""
     import signal
 
-    from geoplace.services.supervisor import end_with_supervisor
-    from geoplace.startup import load_django
+    from geoplace.operations.startup import load_django
+    from geoplace.servers.supervisor import end_with_supervisor
 
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     end_with_supervisor()
     load_django()
     if role == "web":
-        from geoplace.services.web import WebServer
+        from geoplace.servers.web import WebServer
+        from geoplace.wsgi import application
 
-        WebServer(int(argument)).run()
+        WebServer(application, int(argument)).run()
     else:
-        from geoplace.jobs.worker import work
+        from geoplace.core.jobs.worker import work
         from geoplace.queries.retention import forget_expired
 
         if argument == "queries":
@@ -83,15 +84,19 @@ def child(role: str, argument: str) -> None:
 
             answering.warm_up()
         if argument == "indexing":
-            from routes.indexing import reindex_if_due
+            import places.editing
+            import routes.editing
+            from routes.indexing.publishing import reindex_if_due
 
+            places.editing.refresh_outdated()
+            routes.editing.refresh_outdated()
             reindex_if_due()
         work(argument, forget_expired)
 
 
 def _serve(host: str, port: int, prepare: Callable[[], None], queues: tuple[str, ...]) -> None:
-    from geoplace.services.supervisor import supervise
-    from geoplace.startup import installation
+    from geoplace.operations.startup import installation
+    from geoplace.servers.supervisor import supervise
     from geoplace.vision.dinov2 import model_files
 
     try:
@@ -102,7 +107,7 @@ def _serve(host: str, port: int, prepare: Callable[[], None], queues: tuple[str,
     except OSError as error:
         raise GeoPlaceError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another with --port.") from error
     with listener, suppress(KeyboardInterrupt), installation(with_redis=True):
-        from geoplace.accounts import first_curator
+        from geoplace.core.accounts import first_curator
 
         if queues:
             model_files()

@@ -12,8 +12,8 @@ import shapely
 from shapely.affinity import translate
 from shapely.geometry import shape
 
-from geoplace import geo, limits
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation import geo, limits
+from geoplace.foundation.errors import GeoPlaceError
 from geoplace.media import files, geojson, kml
 
 POINT_RADIUS_M = 15.0

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation.errors import GeoPlaceError
+from geoplace.media.gps import Track
 from geoplace.media.spelling import iso_time
-from geoplace.media.tracks import Track
 
 ZONES_H = (*range(-12, 15), -9.5, -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 8.75, 9.5, 10.5, 12.75, 13.75)
 SAME_START_S = 1.5

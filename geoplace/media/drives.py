@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from geoplace import geo
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation import geo
+from geoplace.foundation.errors import GeoPlaceError
+from geoplace.foundation.parallel import parallel_map
 from geoplace.media import files
 from geoplace.media.clocks import synchronise
+from geoplace.media.gps import Fix, Track, build_track, read_track
+from geoplace.media.gps.in_video import embedded_track
+from geoplace.media.gps.track import UNKNOWN
 from geoplace.media.photos import Photo, open_photo
-from geoplace.media.tracks import Fix, Track, build_track, read_track
-from geoplace.media.tracks.embedded import embedded_track
-from geoplace.media.tracks.track import UNKNOWN
 from geoplace.media.video import Video, open_video
-from geoplace.parallel import parallel_map
 
 PHOTO_GAP_M = 150.0
 PAUSE_BETWEEN_FILES_S = 3.0

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import av
 
-from geoplace.media.video import Frame
+from geoplace.media.video import TimedImage
 
 TICK_S = Fraction(1, 90_000)
 
 
-def write_mp4(path: Path, frames: Iterable[Frame], fps: int, quality: int) -> None:
+def write_mp4(path: Path, frames: Iterable[TimedImage], fps: int, quality: int) -> None:
     """Each frame keeps its own time. `quality` is x264's rate factor: lower is better."""
     remaining = iter(frames)
     first = next(remaining)

@@ -12,8 +12,8 @@ from typing import TypeVar
 from bs4 import UnicodeDammit
 from natsort import natsorted, ns
 
-from geoplace import limits
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation import limits
+from geoplace.foundation.errors import GeoPlaceError
 
 SUFFIXES = {
     "video": ".mp4 .m4v .mov .mkv .webm .avi .ts .mts .m2ts .3gp .360 .insv",

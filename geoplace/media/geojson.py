@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation.errors import GeoPlaceError
 from geoplace.media import files
 
 

@@ -4,14 +4,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation.errors import GeoPlaceError
 from geoplace.media import files
 from geoplace.media.boundaries import NoPolygonError, read_boundary
+from geoplace.media.gps import Fix, Track, build_track, read_track
+from geoplace.media.gps.in_video import embedded_track
+from geoplace.media.gps.track import UNKNOWN
 from geoplace.media.photos import open_photo
 from geoplace.media.spelling import iso_time
-from geoplace.media.tracks import Fix, Track, build_track, read_track
-from geoplace.media.tracks.embedded import embedded_track
-from geoplace.media.tracks.track import UNKNOWN
 from geoplace.media.video import open_video
 
 MAY_BE_BOUNDARIES = {".geojson", ".json", ".kml", ".kmz"}

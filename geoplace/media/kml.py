@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import ElementTree
 
-from geoplace import limits
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation import limits
+from geoplace.foundation.errors import GeoPlaceError
 from geoplace.media import files
 from geoplace.media.spelling import parse_number
 

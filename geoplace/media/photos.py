@@ -14,8 +14,8 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageOps
 
-from geoplace import geo, limits
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation import geo, limits
+from geoplace.foundation.errors import GeoPlaceError
 from geoplace.media import EQUIRECTANGULAR, PERSPECTIVE, files
 from geoplace.media.spelling import parse_degrees
 from geoplace.vision.images import fitted_size, shrink

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from geoplace import limits
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation import limits
+from geoplace.foundation.errors import GeoPlaceError
 from geoplace.media import files
 from geoplace.media.spelling import parse_degrees
 

@@ -11,8 +11,8 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from geoplace import limits
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation import limits
+from geoplace.foundation.errors import GeoPlaceError
 from geoplace.media import EQUIRECTANGULAR, PERSPECTIVE, files, tone
 from geoplace.vision.images import fitted_size
 
@@ -26,7 +26,7 @@ SAME_TIME_S = 1e-3
 
 
 @dataclass(frozen=True)
-class Frame:
+class TimedImage:
     time_s: float
     image: np.ndarray
 
@@ -53,14 +53,14 @@ class Video:
     def frame_interval_s(self) -> float:
         return float(np.median(np.diff(self.times_s))) if len(self.times_s) > 1 else 0.04
 
-    def sample(self, interval_s: float, longest_px: int) -> Iterator[Frame]:
+    def sample(self, interval_s: float, longest_px: int) -> Iterator[TimedImage]:
         """About one frame for each interval. Key frames serve where there are enough: they decode on their own."""
         keys_suffice = np.diff(self.key_times_s, prepend=0, append=self.duration_s).max() <= 1.1 * interval_s
         offered = self.key_times_s if keys_suffice else self.times_s
         slots = np.floor((offered + self.frame_interval_s / 2) / interval_s)
         return self.frames_at(offered[np.unique(slots, return_index=True)[1]], longest_px)
 
-    def frames_at(self, times_s: np.ndarray, longest_px: int) -> Iterator[Frame]:
+    def frames_at(self, times_s: np.ndarray, longest_px: int) -> Iterator[TimedImage]:
         """The frames at these of `self.times_s`, in order, but for any that are too damaged to decode."""
         if not len(times_s):
             return
@@ -71,7 +71,7 @@ class Video:
                 reached = int(np.searchsorted(times_s, time_s + SAME_TIME_S))
                 if reached > wanted:
                     wanted = reached
-                    yield Frame(float(times_s[wanted - 1]), self._image(frame, longest_px, reformatter))
+                    yield TimedImage(float(times_s[wanted - 1]), self._image(frame, longest_px, reformatter))
                 if wanted == len(times_s):
                     return
 

@@ -13,12 +13,13 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from geoplace import geo, storage
-from geoplace.jobs.models import Job
-from geoplace.queries import exports, intake
-from geoplace.queries.models import Query
-from geoplace.queries.results import visible_result
-from geoplace.ranges import ranged_response
+from geoplace.core import storage
+from geoplace.core.jobs.models import Job
+from geoplace.core.responses import picture_response, ranged_response
+from geoplace.foundation import geo
+from geoplace.queries import evidence, exports, intake
+from geoplace.queries.models import Evidence, Query
+from geoplace.queries.results import as_json
 
 PREVIEW_TYPES = {Query.Kind.PHOTO: "image/jpeg", Query.Kind.VIDEO: "video/mp4"}
 
@@ -61,16 +62,16 @@ class QuerySerializer(serializers.ModelSerializer[Query]):
         )
 
     def get_result(self, query: Query) -> dict[str, Any] | None:
-        return visible_result(query)
+        return as_json(query.result) if query.result else None
 
     def get_link(self, query: Query) -> str:
         return self.context["request"].build_absolute_uri(query.get_absolute_url())
 
     def get_preview(self, query: Query) -> str | None:
-        return reverse("query-preview", args=[query.token]) if query.preview else None
+        return reverse("query-preview", args=[query.token]) if query.preview and query.shows_preview else None
 
     def get_preview_pending(self, query: Query) -> bool:
-        return bool(query.preview_job and query.preview_job.status in Job.UNFINISHED)
+        return bool(query.shows_preview and query.preview_job and query.preview_job.status in Job.UNFINISHED)
 
 
 class AnyFormat(DefaultContentNegotiation):
@@ -115,7 +116,8 @@ class QueryViewSet(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, viewsets
     @action(detail=True, url_path=f"export/(?P<kind>{'|'.join(exports.FORMATS)})")
     def export(self, request: Request, token: str, kind: str) -> HttpResponse:
         """Download what was found."""
-        if not (features := exports.features_of(visible_result(self.get_object()) or {})):
+        result = self.get_object().result
+        if not (features := result and exports.features_of(result)):
             raise exceptions.NotFound("Nothing was found, so there is nothing to export.")
         content_type, write = exports.FORMATS[kind]
         return HttpResponse(
@@ -129,9 +131,24 @@ class QueryViewSet(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, viewsets
     def preview(self, request: Request, token: str) -> HttpResponseBase:
         """The small copy of the upload: JPEG or H.264, with range requests."""
         query = self.get_object()
-        if not query.preview:
+        if not (query.preview and query.shows_preview):
             raise exceptions.NotFound
         return ranged_response(request.headers.get("Range", ""), query.preview, PREVIEW_TYPES[Query.Kind(query.kind)])
+
+    @extend_schema(
+        responses={(200, "image/jpeg"): OpenApiTypes.BINARY},
+        parameters=[
+            OpenApiParameter("kind", str, "path", enum=Evidence.Kind.values),
+            OpenApiParameter("number", int, "path", description="A view_id or frame_id of the result."),
+        ],
+    )
+    @action(detail=True, url_path=f"evidence/(?P<kind>{'|'.join(Evidence.Kind.values)})/(?P<number>[0-9]+)")
+    def evidence(self, request: Request, token: str, kind: str, number: str) -> HttpResponse:
+        """A reference picture that the result rests on, as it was when the answer was found."""
+        query = self.get_object()
+        if not (query.result and evidence.is_shown(query.result, kind, int(number))):
+            raise exceptions.NotFound
+        return picture_response(query.evidence.filter(kind=kind, number=number), "image", "image/jpeg")
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         response["Cache-Control"] = "private, no-store"

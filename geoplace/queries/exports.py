@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import gpxpy.gpx
@@ -12,42 +12,38 @@ import numpy as np
 from django.conf import settings
 from django.template.loader import render_to_string
 
-from geoplace import geo
-from geoplace.basemap import map_script
+from geoplace.core.basemap import map_script
+from geoplace.foundation import geo
+from geoplace.queries.results import PhotoResult, Result, VideoResult
 from places.models import Place
 
 Feature = dict[str, Any]
-LEAFLET = settings.PACKAGE / "static/vendor/leaflet"
+LEAFLET = settings.ASSETS / "static/vendor/leaflet"
 
 
-def features_of(result: dict[str, Any]) -> list[Feature]:
+def features_of(result: Result) -> list[Feature]:
     """Each has a name, a confidence, and `samples`: its positions with their seconds into the video."""
-    features = []
-    for segment in result.get("segments", []):
-        samples = [
-            [sample["t"], sample["lat"], sample["lon"]]
-            for sample in result["track"]
-            if sample["journey"] == segment["journey"] and segment["start_t"] - 1 < sample["t"] < segment["end_t"] + 1
-        ]
+    return list(_lines(result) if isinstance(result, VideoResult) else _spots(result))
+
+
+def _lines(result: VideoResult) -> Iterator[Feature]:
+    for segment in result.segments:
+        samples = [[point.t, point.lat, point.lon] for point in result.track_of(segment)]
         _, lat, lon = np.array(samples).T
         line = {"type": "MultiLineString", "coordinates": geo.lines(lat, lon, np.zeros(len(lat)))}
-        features.append(
-            _feature(
-                line, segment["route"], samples, **{k: segment[k] for k in ("confidence", "view", "start_t", "end_t")}
-            )
-        )
-    shown = {} if "track" in result else {place["place_id"]: place for place in result.get("places", [])}
-    for place in Place.objects.filter(pk__in=shown):
-        centre = [[None, place.centre.y, place.centre.x]]
-        features.append(
-            _feature(json.loads(place.boundary.geojson), place.name, centre, confidence=shown[place.pk]["confidence"])
-        )
-    if spot := result.get("on_route"):
-        point = {"type": "Point", "coordinates": [spot["lon"], spot["lat"]]}
-        features.append(
-            _feature(point, spot["route"], [[None, spot["lat"], spot["lon"]]], confidence=spot["confidence"])
-        )
-    return features
+        described = {key: getattr(segment, key) for key in ("confidence", "view", "start_t", "end_t")}
+        yield _feature(line, segment.route, samples, **described)
+
+
+def _spots(result: PhotoResult) -> Iterator[Feature]:
+    shapes = Place.objects.in_bulk([named.place_id for named in result.places])
+    for named in result.places:
+        if place := shapes.get(named.place_id):
+            centre = [[None, place.centre.y, place.centre.x]]
+            yield _feature(json.loads(place.boundary.geojson), named.place, centre, confidence=named.confidence)
+    if spot := result.on_route:
+        point = {"type": "Point", "coordinates": [spot.lon, spot.lat]}
+        yield _feature(point, spot.route, [[None, spot.lat, spot.lon]], confidence=spot.confidence)
 
 
 def as_geojson(features: list[Feature]) -> str:

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from geoplace import storage
-from geoplace.errors import GeoPlaceError
-from geoplace.jobs import runner
-from geoplace.jobs.models import Job
+from geoplace.core import storage
+from geoplace.core.jobs import runner
+from geoplace.core.jobs.models import Job
+from geoplace.foundation.errors import GeoPlaceError
 from geoplace.media import files
 from geoplace.queries.models import Query
 
-TASK = "geoplace.queries.answering.answer_query"
 TIMEOUT_S = 120
 TIMEOUT_S_PER_MB = 10
 
@@ -27,6 +26,6 @@ def submit(path: Path, method: str = "auto", near: tuple[float, float] | None = 
     with storage.storing([(query.upload, path)]):
         query.save()
         timeout_s = TIMEOUT_S + TIMEOUT_S_PER_MB * path.stat().st_size / 2**20
-        query.job = runner.submit(TASK, query.pk, Job.Queue.QUERIES, timeout_s)
+        query.job = runner.submit("answer_query", query.pk, Job.Queue.QUERIES, timeout_s)
         query.save()
     return query

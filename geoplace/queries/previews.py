@@ -4,11 +4,11 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from geoplace import storage
+from geoplace.core import storage
+from geoplace.foundation.progress import Progress
 from geoplace.media.encoding import write_mp4
 from geoplace.media.photos import Photo
-from geoplace.media.video import Frame, open_video
-from geoplace.progress import Progress
+from geoplace.media.video import TimedImage, open_video
 from geoplace.queries.models import Query
 from geoplace.vision import panorama
 from geoplace.vision.images import to_jpeg
@@ -30,7 +30,7 @@ def save_photo(query: Query, photo: Photo, yaw_deg: float | None) -> None:
         _attach(query, Path(copy.name))
 
 
-def make_video(query_id: int, progress: Progress) -> None:
+def make_preview(query_id: int, progress: Progress) -> None:
     query = Query.objects.filter(pk=query_id, preview="").first()
     if query is None:
         return
@@ -40,7 +40,7 @@ def make_video(query_id: int, progress: Progress) -> None:
     ):
         video = open_video(path)
 
-        def frames() -> Iterator[Frame]:
+        def frames() -> Iterator[TimedImage]:
             for frame in video.sample(1 / FRAMES_PER_S, VIDEO_PX):
                 progress("Preparing the video for playing", frame.time_s / video.duration_s)
                 yield frame

@@ -1,29 +1,104 @@
-"""A stored result as it may be shown now: places and areas can have been hidden since it was found."""
+"""What anyone sees of an answer. These fields are the JSON of the API and of the command line."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
-from geoplace.privacy.models import NoGoArea
-from geoplace.queries.models import Query
-from places.models import Place
-from routes.concealing import conceal
+import msgspec
+
+from routes.answer import SkylinePair
+
+Outcome = Literal["found", "not_found"]
 
 
-def visible_result(query: Query) -> dict[str, Any] | None:
-    if (result := query.result) is None:
-        return None
-    if query.kind == Query.Kind.VIDEO:
-        return conceal(result)
-    listed = [each["place_id"] for each in (*result["places"], *result["candidates"])]
-    shown = set(Place.objects.filter(pk__in=listed, searchable=True).values_list("pk", flat=True))
-    places, candidates = (
-        [each for each in result[key] if each["place_id"] in shown] for key in ("places", "candidates")
-    )
-    spot = result["on_route"]
-    return result | {
-        "status": "found" if places else "not_found",
-        "place": places[0]["place"] if places else None,
-        "confidence": places[0]["confidence"] if places else 0.0 if result["places"] else result["confidence"],
-        "places": places,
-        "candidates": candidates,
-        "on_route": spot if spot and not NoGoArea.hides(spot["lat"], spot["lon"]) else None,
-    }
+@dataclass(frozen=True)
+class TrackPoint:
+    t: float
+    lat: float
+    lon: float
+    journey: int
+    frame_id: int | None
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A stretch on one route. It ends on the sample that the next begins with, if no gap lies between them."""
+
+    route: str
+    route_id: int
+    view: str
+    journey: int
+    start_t: float
+    end_t: float
+    confidence: float
+    first_sample: int
+    last_sample: int
+
+
+@dataclass(frozen=True)
+class PassedPlace:
+    place: str
+    place_id: int
+    t: float
+
+
+@dataclass(frozen=True)
+class VideoResult:
+    status: Outcome
+    duration_s: float
+    distance_m: int
+    track: list[TrackPoint]
+    segments: list[Segment]
+    places: list[PassedPlace]
+    evidence: str
+    skylines: SkylinePair | None
+    withdrawn: bool
+    notes: list[str]
+
+    def track_of(self, segment: Segment) -> list[TrackPoint]:
+        return self.track[segment.first_sample : segment.last_sample + 1]
+
+
+@dataclass(frozen=True)
+class NamedPlace:
+    place: str
+    place_id: int
+    confidence: float
+    view_id: int
+    points: list[list[float]]
+
+
+@dataclass(frozen=True)
+class ListedPlace:
+    place: str
+    place_id: int
+    score: float
+
+
+@dataclass(frozen=True)
+class OnRoute:
+    lat: float
+    lon: float
+    route: str
+    route_id: int
+    confidence: float
+    frame_id: int | None
+
+
+@dataclass(frozen=True)
+class PhotoResult:
+    status: Outcome
+    place: str | None
+    confidence: float
+    places: list[NamedPlace]
+    candidates: list[ListedPlace]
+    on_route: OnRoute | None
+    yaw_deg: float | None
+    withdrawn: bool
+    notes: list[str]
+
+
+Result = VideoResult | PhotoResult
+
+
+def as_json(result: Result) -> dict[str, Any]:
+    return msgspec.to_builtins(result)

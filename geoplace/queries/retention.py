@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from geoplace import storage
+from geoplace.core import storage
 from geoplace.queries.models import Query
 
 # Long enough for any upload that is being stored to get its row.

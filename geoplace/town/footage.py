@@ -10,10 +10,10 @@ import gpxpy.gpx
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from geoplace import geo
+from geoplace.foundation import geo
+from geoplace.foundation.parallel import parallel_map
 from geoplace.media.encoding import write_mp4
-from geoplace.media.video import Frame
-from geoplace.parallel import parallel_map
+from geoplace.media.video import TimedImage
 from geoplace.town import facades
 from geoplace.town.layout import Landmark, Town, to_lon_lat
 from geoplace.town.render import Lens, Scene
@@ -130,7 +130,7 @@ def still(
 
 
 def write_video(path: Path, frames: Iterable[np.ndarray], fps: int, *, spherical: bool = False) -> None:
-    write_mp4(path, (Frame(number / fps, image) for number, image in enumerate(frames)), fps, quality=22)
+    write_mp4(path, (TimedImage(number / fps, image) for number, image in enumerate(frames)), fps, quality=22)
     if spherical:
         path.write_bytes(_tagged_as_sphere(path.read_bytes()))
 

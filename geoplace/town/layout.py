@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from geoplace import geo
+from geoplace.foundation import geo
 from geoplace.town import facades
 from geoplace.town.facades import TILE_PX
 

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 import onnxruntime
 
-from geoplace.arrays import unit
-from geoplace.parallel import cores
+from geoplace.foundation.arrays import unit
+from geoplace.foundation.parallel import cores
 from geoplace.vision import dinov2
 from geoplace.vision.dinov2 import PATCH_PX, WIDTH
 from geoplace.vision.runtime import GPU_PROVIDERS, gpu_providers, open_session

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 import onnxruntime
 
-from geoplace.arrays import Packable, unit
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation.arrays import Packable, unit
+from geoplace.foundation.errors import GeoPlaceError
 from geoplace.vision.backbone import PIXEL_DEVIATION, PIXEL_MEAN
 from geoplace.vision.runtime import open_session
 from geoplace.vision.vlad import DIMENSIONS, whitening

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from geoplace import folders
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation import folders
+from geoplace.foundation.errors import GeoPlaceError
 
 REPOSITORY = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 GRAPH_VERSION = 1
+# Stored with every description. Those of two backbones cannot be compared.
+BACKBONE = f"dinov2-small-{REVISION[:8]}-{GRAPH_VERSION}"
 PATCH_PX = 14
 WIDTH = 384
 LAYERS = 12
@@ -26,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 def model_files(*, quantised: bool = True) -> tuple[Path, Path]:
     """The graph and its position embeddings, downloaded and built on first use."""
-    stem = folders.cache() / f"dinov2-small-{REVISION[:8]}-{GRAPH_VERSION}"
+    stem = folders.cache() / BACKBONE
     graph, positions = stem.with_suffix(".onnx" if quantised else ".float.onnx"), stem.with_suffix(".positions")
     with FileLock(stem.with_suffix(".lock")):
         if not graph.exists():

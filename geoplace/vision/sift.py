@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from geoplace.arrays import Packable
+from geoplace.foundation.arrays import Packable
 
 RATIO = 0.85
 REPROJECTION_PX = 5.0

@@ -7,8 +7,8 @@ import faiss
 import numpy as np
 import scipy.linalg
 
-from geoplace.arrays import Packable, unit
-from geoplace.parallel import parallel_map
+from geoplace.foundation.arrays import Packable, unit
+from geoplace.foundation.parallel import parallel_map
 
 PATCH_DIMENSIONS = 128
 WORDS = 64

@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any
 
-from geoplace import database
+from geoplace.core import database
 
 CLUSTER_PX = 56
 MOST_CELLS_ACROSS = 36

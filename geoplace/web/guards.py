@@ -17,7 +17,7 @@ from django.http.response import HttpResponseBase
 from redis import RedisError
 from rest_framework.authtoken.models import Token
 
-from geoplace.jobs.models import Job
+from geoplace.core.jobs.models import Job
 
 LOGIN_PATHS = ("/login/", "/admin/login/")
 HEALTH_PATH, QUERIES_PATH = "/health/", "/api/queries/"

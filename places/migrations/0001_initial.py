@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import django.contrib.gis.db.models.fields
 import django.contrib.postgres.fields
 import django.contrib.postgres.indexes
@@ -7,7 +9,10 @@ import pgvector.django.halfvec
 import pgvector.django.indexes
 from django.db import migrations, models
 
-import geoplace.storage
+from geoplace.core import storage
+
+# Released operations are never edited, and these name `storage` by the address that it had then.
+geoplace = SimpleNamespace(storage=storage)
 
 
 class Migration(migrations.Migration):

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from geoplace.media.video import Frame
+from geoplace.media.video import TimedImage
 from geoplace.vision.backbone import Description
 from geoplace.vision.images import sharpness
 from geoplace.vision.patches import match_patches
@@ -15,7 +15,7 @@ SAME_VIEW_SCORE = 2.4
 COMPARED_VIEWS = 20
 
 
-def sharpest(frames: Iterable[Frame], span_s: float) -> Iterator[np.ndarray]:
+def sharpest(frames: Iterable[TimedImage], span_s: float) -> Iterator[np.ndarray]:
     for _, span in groupby(frames, key=lambda frame: frame.time_s // span_s):
         yield max((frame.image for frame in span), key=sharpness)
 

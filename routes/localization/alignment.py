@@ -99,7 +99,7 @@ def supported_parts(journey: Journey, votes: np.ndarray, cut_cost: float) -> lis
 
 def _viterbi(moments: Sequence[Moment], costs: Costs) -> tuple[list[int], list[bool]]:
     """Each moment's candidate, and whether it was entered from nowhere (the start, "unknown", or a cut)."""
-    trail = []
+    backpointers = []
     totals, unknown_total = np.zeros(0), 0.0
     for number, moment in enumerate(moments):
         leader = int(totals.argmax()) if len(totals) and totals.max() > unknown_total else UNKNOWN
@@ -109,11 +109,11 @@ def _viterbi(moments: Sequence[Moment], costs: Costs) -> tuple[list[int], list[b
             arrivals = np.vstack(
                 [arrivals, totals[:, None] - move_costs(moments[number - 1].candidates, moment.candidates, costs)]
             )
-        trail.append((arrivals.argmax(axis=0).astype(np.int16) - 1, leader))
+        backpointers.append((arrivals.argmax(axis=0).astype(np.int16) - 1, leader))
         totals = arrivals.max(axis=0) + moment.rewards
     state = int(totals.argmax()) if len(totals) and totals.max() > unknown_total else UNKNOWN
     choices, entries = [], []
-    for origins, leader in reversed(trail):
+    for origins, leader in reversed(backpointers):
         entered = state == UNKNOWN or origins[state] == UNKNOWN
         choices.append(state)
         entries.append(bool(entered))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from geoplace.parallel import parallel_map
+from geoplace.foundation.parallel import parallel_map
 from geoplace.vision.patches import match_patches, static_patches
 from routes.localization.alignment import Moment
 from routes.localization.references import References

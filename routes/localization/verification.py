@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from routes.localization.alignment import Journey, supported_parts
 from routes.localization.scoring import BACKGROUND, PATCH_SCORE, RIVAL
-from routes.localization.track import progress_m
+from routes.localization.smoothing import progress_m
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import django.contrib.gis.db.models.fields
 import django.core.validators
 import django.db.models.deletion
@@ -6,7 +8,10 @@ import pgvector.django.halfvec
 import pgvector.django.indexes
 from django.db import migrations, models
 
-import geoplace.storage
+from geoplace.core import storage
+
+# Released operations are never edited, and these name `storage` by the address that it had then.
+geoplace = SimpleNamespace(storage=storage)
 
 
 class Migration(migrations.Migration):

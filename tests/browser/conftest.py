@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import Locator, Page, expect, sync_playwright
 
-from geoplace import demo_town
+from geoplace.demo import plan
 from geoplace.vision.images import to_png
 from tests.browser.gestures import SHORTCUTS, type_into
 from tests.conftest import Studio
@@ -78,4 +78,4 @@ def curator(page, demo):
 @pytest.fixture(scope="package")
 def demo_studio(tmp_path_factory):
     """The demo's own town, to film more of it."""
-    return Studio(demo_town.town(), tmp_path_factory.mktemp("more"))
+    return Studio(plan.town(), tmp_path_factory.mktemp("more"))

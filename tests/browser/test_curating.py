@@ -100,3 +100,40 @@ def test_a_new_route_is_corrected_and_then_found(curator, demo_studio):
     page.goto("/")
     ask_with(page, demo_studio.drive("ask.mp4", Trip(street, lane_m=4, speed_m_s=12, part=(0, 0.7)))[0])
     expect(heading(page)).to_have_text("East Street")
+
+
+def drawn_lines(page):
+    read = """async () => (await import("/static/geoplace/stage.js")).Stage.current.highlights.getLayers()
+        .filter((layer) => layer.options.className?.startsWith("highlight"))
+        .map((layer) => layer.toGeoJSON(7).features[0].geometry.coordinates)"""
+    return page.evaluate(read)
+
+
+def test_a_result_matches_its_export_and_follows_the_catalogue(curator, demo_studio):
+    page, street = curator, [(0, 0), (0, 1)]
+    video, _ = demo_studio.drive("west.mp4", Trip(street), "sunny", with_track=True)
+    page.goto("/admin/routes/route/add/")
+    type_into(page.get_by_label("Name"), "West Street")
+    choose_files(page.get_by_label("Footage"), [video, video.with_suffix(".gpx")])
+    page.get_by_role("button", name="Save", exact=True).click()
+    row = page.get_by_role("row").filter(has_text="West Street")
+    expect(row).to_contain_text("Ready")
+    change_page = row.get_by_role("link").get_attribute("href")
+
+    page.goto("/")
+    ask_with(page, demo_studio.drive("two.mp4", Trip([*street, (2, 1)], speed_m_s=12, fps=7, part=(0, 0.7)))[0])
+    expect(heading(page)).to_have_text("West Street, Market Street")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="GeoJSON").click()
+    exported = json.loads(download.value.path().read_text())["features"]
+    assert drawn_lines(page) == [feature["geometry"]["coordinates"][0] for feature in exported]
+    result = page.url
+
+    page.goto(change_page)
+    page.get_by_role("link", name="Delete").click()
+    page.get_by_role("button", name="Yes").click()
+    page.goto(result)
+    expect(heading(page)).to_have_text("Market Street")
+    expect(page.get_by_text("so its part is withdrawn")).to_be_visible()
+    expect(page.get_by_alt_text("The matching frame")).to_have_js_property("naturalWidth", 480)
+    assert_accessible(page, "withdrawn")

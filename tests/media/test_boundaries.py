@@ -6,7 +6,7 @@ import pytest
 import shapefile
 import shapely
 
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation.errors import GeoPlaceError
 from geoplace.media.boundaries import parse_geojson, read_boundary
 
 

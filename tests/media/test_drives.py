@@ -5,8 +5,8 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from geoplace import geo
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation import geo
+from geoplace.foundation.errors import GeoPlaceError
 from geoplace.media.drives import read_drive, tracks_beside
 from geoplace.media.inspection import inspect
 from tests.media import cameras

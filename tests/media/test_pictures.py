@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 from PIL.TiffImagePlugin import IFDRational
 
-from geoplace import limits
-from geoplace.errors import GeoPlaceError
+from geoplace.foundation import limits
+from geoplace.foundation.errors import GeoPlaceError
 from geoplace.media import files
 from geoplace.media.photos import open_photo
 from geoplace.media.video import open_video

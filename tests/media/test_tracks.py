@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geoplace import geo
-from geoplace.errors import GeoPlaceError
-from geoplace.media.tracks import Fix, build_track, read_track
+from geoplace.foundation import geo
+from geoplace.foundation.errors import GeoPlaceError
+from geoplace.media.gps import Fix, build_track, read_track
 from tests.media import cameras
 from tests.media.cameras import START, gpx, nmea, northward, stamp
 

@@ -1,8 +1,13 @@
+from types import SimpleNamespace
+
 import django.db.models.deletion
 from django.db import migrations, models
 
-import geoplace.queries.models
-import geoplace.storage
+from geoplace.core import storage
+from geoplace.queries import models as query_models
+
+# Released operations are never edited, and these name `storage` by the address that it had then.
+geoplace = SimpleNamespace(storage=storage, queries=SimpleNamespace(models=query_models))
 
 
 class Migration(migrations.Migration):

@@ -9,8 +9,8 @@ import faiss
 import numpy as np
 from scipy import sparse
 
-from geoplace.arrays import Packable
-from geoplace.parallel import parallel_map
+from geoplace.foundation.arrays import Packable
+from geoplace.foundation.parallel import parallel_map
 from geoplace.vision.sift import Features
 
 WINDOW_ROWS = 96

@@ -51,7 +51,7 @@ COSTS = Costs(
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferenceSkyline:
     """A route's THI as the query needs it."""
 
     features: Features
@@ -62,7 +62,7 @@ def moments_of(
     image: HeightImage,
     features: Features,
     retrieved: Sequence[Sequence[tuple[int, int]]],
-    references: Callable[[int], Reference],
+    references: Callable[[int], ReferenceSkyline],
 ) -> list[Moment]:
     """`retrieved` holds, for each window of the query, the key and the first row of the best reference windows."""
     turning = maximum_filter1d(np.abs(uniform_filter1d(image.turns, 5)), CHAINING.turn_rows) > CHAINING.sharp_turn
@@ -107,7 +107,7 @@ def _match_block(
     features: Features,
     first_row: int,
     retrieved: Sequence[Sequence[tuple[int, int]]],
-    references: Callable[[int], Reference],
+    references: Callable[[int], ReferenceSkyline],
 ) -> np.ndarray:
     """Rows of query row, reference key and reference row."""
     own = np.flatnonzero((features.points[:, 1] >= first_row) & (features.points[:, 1] < first_row + STRIDE_ROWS))
@@ -144,7 +144,9 @@ def _match(own: Features, theirs: Features) -> np.ndarray:
     return np.column_stack([own.points[:, 1], partners[:, 1]])[good][np.unique(spots, axis=0, return_index=True)[1]]
 
 
-def _moment(time_s: float, matches: np.ndarray, weights: np.ndarray, references: Callable[[int], Reference]) -> Moment:
+def _moment(
+    time_s: float, matches: np.ndarray, weights: np.ndarray, references: Callable[[int], ReferenceSkyline]
+) -> Moment:
     """`weights` has two rows: each match's vote on the position, and its vote on whether to believe it."""
     positions, shares = [], []
     line = np.exp(-0.5 * (np.arange(-3, 4) / CHAINING.line_width_cells) ** 2)

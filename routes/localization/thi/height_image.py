@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from scipy.ndimage import median_filter
 
-from geoplace import geo
-from geoplace.parallel import parallel_map
+from geoplace.foundation import geo
+from geoplace.foundation.parallel import parallel_map
 from geoplace.vision.images import shrink
 from routes.localization.thi.skyline import SEGMENTATION, segment_sky, skyline_rows
 from routes.localization.thi.vibration import TRACKING, Flow, FoeTracker, optical_flow

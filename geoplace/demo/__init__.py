@@ -1,0 +1,1 @@
+"""Loads the generated sample town."""

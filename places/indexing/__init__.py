@@ -1,0 +1,1 @@
+"""The jobs that turn a place's recordings into an index."""

@@ -1,0 +1,108 @@
+"""The job that turns a place's recordings into views and keypoint trails."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+from django.db import transaction
+
+from geoplace.core import entries
+from geoplace.core.database import Lock, locked
+from geoplace.core.jobs import runner
+from geoplace.foundation.parallel import parallel_map
+from geoplace.foundation.progress import Progress
+from geoplace.media import EQUIRECTANGULAR, files
+from geoplace.media.photos import open_photo
+from geoplace.media.video import TimedImage, Video, open_video
+from geoplace.vision import panorama, sift
+from geoplace.vision.backbone import describe
+from geoplace.vision.dinov2 import BACKBONE
+from geoplace.vision.images import to_jpeg
+from places.indexing import training
+from places.models import Place, Recording, Trails, View
+from places.recognition import keyframes
+from places.recognition.boosted import boosting, condensing
+from places.recognition.boosted.trails import Gaussians
+from places.recognition.ranking import IMAGE_PX, KEYPOINTS, PATCHES
+
+FRAME_INTERVAL_S = 1 / 6
+MOST_FRAMES = 180
+FRAMES_PER_KEYFRAME = 3
+MOST_SPHERES = 5
+PANORAMA_YAWS_DEG = range(0, 360, 45)
+
+MOST_STILLS_FOLLOWED = 16
+
+
+def index_place(place_id: int, progress: Progress) -> None:
+    with locked(Lock.PLACE, place_id):
+        place = Place.objects.filter(pk=place_id).first()
+        if place is None:
+            return
+        waiting = list(place.recordings.filter(indexed=False))
+        for number, recording in enumerate(waiting):
+            progress(f"Indexing {place.name}", number / len(waiting))
+            _index_recording(recording)
+        affected = training.affected_by(place, [recording.pk for recording in waiting])
+        with transaction.atomic():
+            Place.refresh_searchable(place.pk)
+            for pk in (place.pk, *affected):
+                runner.submit("train_place", pk)
+
+
+def _index_recording(recording: Recording) -> None:
+    with entries.on_disk([recording]) as [path]:
+        pictures, trails = _read(path)
+    views, snapshots = list(_views(recording, pictures)), condensing.snapshots_of(pictures)
+    with transaction.atomic():
+        if not Recording.objects.filter(pk=recording.pk).update(indexed=True):
+            return
+        recording.views.all().delete()
+        View.objects.bulk_create(views)
+        Trails(
+            recording=recording,
+            place_id=recording.place_id,
+            gaussians=trails.pack(),
+            snapshots=snapshots.pack(),
+            vector=boosting.signature(trails),
+        ).save()
+
+
+def _read(path: Path) -> tuple[list[np.ndarray], Gaussians]:
+    """The recording's sharp pictures and its keypoint trails. Frames are few and small, however long the video."""
+    source = open_video(path) if files.kind_of(path) == "video" else open_photo(path)
+    spherical = source.projection == EQUIRECTANGULAR
+    size_px = panorama.FACADE_PANORAMA_PX if spherical else IMAGE_PX
+    if isinstance(source, Video):
+        most_frames = MOST_SPHERES * FRAMES_PER_KEYFRAME if spherical else MOST_FRAMES
+        interval_s = max(FRAME_INTERVAL_S, source.duration_s / most_frames)
+        frames: list[TimedImage] = list(source.sample(interval_s, size_px))
+        pictures = list(keyframes.sharpest(frames, FRAMES_PER_KEYFRAME * interval_s))
+        # A camera that stood still gives no trails; its frames then serve as photos.
+        if (
+            not spherical
+            and len(trails := condensing.trails_of_pan(f.image for f in frames)) >= condensing.FEWEST_TRAILS
+        ):
+            return pictures, trails
+    else:
+        pictures = [source.image(size_px)]
+    if spherical:
+        pictures = [panorama.look_at_facade(sphere, yaw) for sphere in pictures for yaw in PANORAMA_YAWS_DEG]
+    return pictures, condensing.trails_of_stills(pictures[:: len(pictures) // (MOST_STILLS_FOLLOWED + 1) * 2 + 1])
+
+
+def _views(recording: Recording, pictures: Iterable[np.ndarray]) -> Iterator[View]:
+    described = parallel_map(lambda image: (image, describe(image, PATCHES)), pictures)
+    for image, description in keyframes.distinct(described):
+        yield View(
+            place_id=recording.place_id,
+            recording=recording,
+            image=to_jpeg(image),
+            width=image.shape[1],
+            height=image.shape[0],
+            backbone=BACKBONE,
+            vector=description.whole,
+            patch_rows=len(description.detail),
+            detail=description.detail.tobytes(),
+            features=sift.detect(image, KEYPOINTS).pack(),
+        )

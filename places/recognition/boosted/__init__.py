@@ -1,0 +1,1 @@
+"""The method of Chin, Goh and Lim. Their keypoint trails are called trails here; a trail is always GPS."""

@@ -1,0 +1,1 @@
+"""A photo in, an answer out: reads the index, then calls the mathematics."""

@@ -1,0 +1,1 @@
+"""The jobs that turn a route's recordings into an index."""

@@ -1,0 +1,104 @@
+"""The jobs that make built routes searchable, refitting the vocabulary when the catalogue has outgrown it."""
+
+from contextlib import suppress
+
+import numpy as np
+from django.db import connection, transaction
+from django.db.models import QuerySet
+
+from geoplace.core.database import Lock, locked, vector_text
+from geoplace.core.jobs import runner
+from geoplace.core.jobs.models import Job
+from geoplace.foundation.errors import GeoPlaceError
+from geoplace.foundation.parallel import batched
+from geoplace.foundation.progress import Progress
+from geoplace.vision.dinov2 import BACKBONE
+from geoplace.vision.vlad import DIMENSIONS
+from routes.indexing import fitting, skylines
+from routes.indexing.fitting import FRAMES_PER_BATCH
+from routes.models import Frame, Route, Sequence, Skyline, Vocabulary
+from routes.search import encoders
+
+FITTING_SAMPLE = 3000
+TIMEOUT_S = 7 * 24 * 3600  # another descriptor means describing every frame again
+
+
+def reindex_if_due() -> None:
+    """Queue a new index if the operator has named another descriptor."""
+    if (current := Vocabulary.objects.filter(live=True).values_list("descriptor", flat=True).first()) is None:
+        return
+    with suppress(GeoPlaceError):  # the job reports it
+        if fitting.wanted_descriptor(current) == current:
+            return
+    runner.submit("reindex_routes", 0, timeout_s=TIMEOUT_S)
+
+
+def reindex_routes(_: int, progress: Progress) -> None:
+    with locked(Lock.ROUTE_INDEX):
+        _publish(progress)
+
+
+def publish_route(route_id: int, progress: Progress) -> None:
+    """The first of a batch publishes all that wait, so that the vocabulary is fitted once."""
+    with locked(Lock.ROUTE_INDEX):
+        if Sequence.objects.filter(route=route_id, state=Sequence.State.BUILT).exists():
+            _publish(progress)
+
+
+def _publish(progress: Progress) -> None:
+    Vocabulary.objects.filter(live=False).delete()
+    waiting = Job.objects.filter(task="publish_route", status__in=Job.UNFINISHED).values("subject")
+    built = dict(Sequence.objects.filter(state=Sequence.State.BUILT, route__in=waiting).values_list("pk", "route"))
+    staying = Sequence.objects.filter(state=Sequence.State.LIVE).exclude(route__in=built.values())
+    sequences = [*staying.values_list("pk", flat=True), *built]
+    frames = Frame.objects.filter(sequence__in=sequences, sequence__backbone=BACKBONE)
+    if not frames.exists():
+        return
+    vocabulary = Vocabulary.objects.defer("arrays").filter(live=True).first()
+    descriptor = fitting.wanted_descriptor(vocabulary.descriptor if vocabulary else "")
+    if (
+        vocabulary
+        and (vocabulary.backbone, vocabulary.descriptor) == (BACKBONE, descriptor)
+        and not (built and _refit_is_due(vocabulary.fitted_frames, frames))
+    ):
+        frames = frames.filter(sequence__in=built)
+    else:
+        progress("Fitting the vocabulary", 0)
+        every = np.array(frames.order_by("sequence", "number").values_list("pk", flat=True))
+        chosen = np.random.default_rng(0).permutation(every)[:FITTING_SAMPLE].tolist()
+        vocabulary = fitting.fit(Frame.objects.filter(pk__in=chosen), descriptor)
+    _encode(vocabulary, frames, progress)
+    words = skylines.assign_words(Skyline.objects.filter(sequence__in=sequences), progress)
+    with transaction.atomic():
+        skylines.switch(*words)
+        Sequence.objects.filter(route__in=built.values(), state=Sequence.State.LIVE).delete()
+        Sequence.objects.filter(pk__in=built).update(state=Sequence.State.LIVE)
+        Route.refresh_searchable(list(built.values()))
+        Vocabulary.objects.exclude(pk=vocabulary.pk).delete()
+        Vocabulary.objects.filter(pk=vocabulary.pk).update(live=True)
+
+
+def _refit_is_due(fitted_frames: int, frames: QuerySet[Frame]) -> bool:
+    # With fewer frames than dimensions, the whitening is blind to whatever a new route adds.
+    return fitted_frames < DIMENSIONS or (fitted_frames < FITTING_SAMPLE and frames.count() >= 2 * fitted_frames)
+
+
+def _encode(vocabulary: Vocabulary, frames: QuerySet[Frame], progress: Progress) -> None:
+    encoder, total = encoders.load_encoder(vocabulary.pk, vocabulary.created), frames.count()
+    for done, batch in enumerate(batched(fitting.stored_raws(frames, vocabulary.descriptor), FRAMES_PER_BATCH)):
+        progress("Building the index", done * FRAMES_PER_BATCH / total)
+        sequences, numbers, raws = zip(*batch, strict=True)
+        with connection.cursor() as cursor:
+            # The join skips a route that a curator deletes meanwhile; the conflict, what an earlier attempt wrote.
+            cursor.execute(
+                """INSERT INTO routes_framevector (vocabulary_id, sequence_id, number, vector)
+                SELECT %s, new.* FROM unnest(%s, %s, %s::halfvec[]) AS new(sequence_id, number, vector)
+                JOIN routes_sequence ON routes_sequence.id = new.sequence_id FOR KEY SHARE OF routes_sequence
+                ON CONFLICT DO NOTHING""",
+                [
+                    vocabulary.pk,
+                    list(sequences),
+                    list(numbers),
+                    [vector_text(row) for row in encoder.fitted.encode(raws)],
+                ],
+            )
