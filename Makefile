@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 8000
 
-.PHONY: help demo test test-install check format
+.PHONY: help demo test test-install test-integration check format
 
 help: ## List these targets
 	@grep -E '^[a-z]+:.*##' Makefile | sed -E 's/:.*## /\t/'
@@ -15,6 +15,9 @@ test: .venv/installed-dev ## Run the tests, with real PostGIS, Redis and Chromiu
 
 test-install: .venv/installed-dev ## Install the wheel with the newest dependencies, away from here, and use it
 	$(BIN)/pytest -m install
+
+test-integration: .venv/installed-dev ## Run behind an HTTPS proxy, on S3, and on an external PostgreSQL
+	$(BIN)/pytest -m integration
 
 check: .venv/installed-dev ## Lint, check types and imports, and look for missing migrations
 	$(BIN)/ruff check .

@@ -5,7 +5,9 @@ x-geoplace: &geoplace
   restart: unless-stopped
   env_file: .env
   environment:
-    DATABASE_URL: postgis://geoplace:${POSTGRES_PASSWORD:?set it in .env}@database/geoplace
+    DATABASE_URL: postgis://geoplace@database/geoplace
+    # Not in the URL, where its punctuation would need escaping.
+    PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
     REDIS_URL: redis://redis
   # Without GEOPLACE_S3_BUCKET, the containers share their files through this volume.
   volumes: [data:/data]

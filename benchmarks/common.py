@@ -58,13 +58,11 @@ def indexing() -> Iterator[None]:
 
 
 def add_routes(paths: Sequence[Path]) -> None:
-    from geoplace.media.drives import tracks_beside
     from routes.editing import add_route
-    from routes.models import Route
 
     with indexing():
         for path in paths:
-            add_route(Route(name=path.stem), [path, *tracks_beside([path])])
+            add_route(path.stem, [path])
 
 
 def import_places(table: Path) -> None:

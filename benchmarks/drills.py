@@ -6,29 +6,26 @@ python -m benchmarks.drills [DRILL...]
 import os
 import random
 import shutil
-import signal
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-import boto3
 import numpy as np
 import psutil
 import requests
 
 from benchmarks.common import UNLIMITED, report
 from geoplace.demo import plan
-from geoplace.foundation import programs
 from geoplace.town.footage import film_drive
 from geoplace.town.render import Scene
+from tests.integration import servers
 from tests.programs import COMMAND, Home, Server, wait_for
 
 KILLS = 20
@@ -153,81 +150,18 @@ def full_disk(home: Home) -> None:
         subprocess.run(["umount", "--lazy", small.path], check=True)
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def running(*command: Any, stop: int = signal.SIGINT, **options: Any) -> Iterator[None]:
-    with subprocess.Popen(list(map(str, command)), **options) as process:
-        try:
-            yield
-        finally:
-            process.send_signal(stop)
-
-
 def hosts(home: Home) -> None:
     """A web process and two workers, each with a home of its own, sharing PostgreSQL, Redis and SeaweedFS."""
-    folder, servers = home.path.with_name("hosts"), programs.bin_folder(programs.SERVERS)
-    folder.mkdir(mode=0o777)
-    folder.chmod(0o777)
-    database, redis, s3 = free_port(), free_port(), free_port()
-    quiet, user = (
-        {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": folder},
-        {"user": "nobody"} if os.geteuid() == 0 else {},
-    )
-    settings = {
-        "DATABASE_URL": f"postgis://geoplace@127.0.0.1:{database}/postgres",
-        "REDIS_URL": f"redis://127.0.0.1:{redis}",
-        "GEOPLACE_S3_BUCKET": "geoplace",
-        "GEOPLACE_S3_ENDPOINT": f"http://127.0.0.1:{s3}",
-        "AWS_ACCESS_KEY_ID": "drill",
-        "AWS_SECRET_ACCESS_KEY": os.urandom(12).hex(),
-        "AWS_EC2_METADATA_DISABLED": "true",
-    }
-    ports = [
-        f"-{part}={free_port()}"
-        for name in ("master", "volume", "filer")
-        for part in (f"{name}.port", f"{name}.port.grpc")
-    ]
-    subprocess.run(
-        [servers / "initdb", "-U", "geoplace", "-E", "UTF8", "-A", "trust", "database"], check=True, **quiet, **user
-    )
+    (folder := home.path.with_name("hosts")).mkdir()
     with ExitStack() as stack:
-        stack.enter_context(
-            running(
-                servers / "postgres", "-D", "database", "-h", "127.0.0.1", "-p", database, "-k", folder, **quiet, **user
-            )
-        )
-        stack.enter_context(
-            running(servers / "redis-server", "--bind", "127.0.0.1", "--port", redis, "--save", "", **quiet)
-        )
-        weed = [
-            programs.bin_folder(("seaweedfs",)) / "weed",
-            "server",
-            "-dir=.",
-            "-ip=127.0.0.1",
-            "-ip.bind=127.0.0.1",
-            "-master.telemetry=false",
-            "-s3",
-            f"-s3.port={s3}",
-            f"-s3.port.grpc={free_port()}",
-            *ports,
-        ]
-        stack.enter_context(running(*weed, stop=signal.SIGKILL, env=os.environ | settings, **quiet))
-        client = boto3.client(
-            "s3",
-            endpoint_url=settings["GEOPLACE_S3_ENDPOINT"],
-            aws_access_key_id="drill",
-            aws_secret_access_key=settings["AWS_SECRET_ACCESS_KEY"],
-        )
-        wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", s3)) == 0)
-        client.create_bucket(Bucket="geoplace")
+        (port, _), (settings, bucket) = stack.enter_context(servers.postgres()), stack.enter_context(servers.s3())
+        settings |= stack.enter_context(servers.redis()) | {
+            "DATABASE_URL": f"postgis://admin@127.0.0.1:{port}/postgres"
+        }
         web, workers = Home(folder / "web"), [Home(folder / f"worker-{number}") for number in (1, 2)]
         server = stack.enter_context(web.serving("serve", "--no-workers", **settings))
         for worker in workers:
-            stack.enter_context(running(*COMMAND, "worker", env=worker.environment(**settings)))
+            stack.enter_context(servers.running(*COMMAND, "worker", env=worker.environment(**settings)))
         curator, town = (
             {"headers": {"Authorization": f"Token {web.run('token', 'curator', **settings).stdout.strip()}"}},
             plan.town(),
@@ -246,7 +180,7 @@ def hosts(home: Home) -> None:
         statuses = [finished(server.address, path, **curator)["status"] for path in added]
         route, place = answers(server.address, [samples[0], samples[3]])
         local = sum(len(list(each.path.glob("files/**/*"))) for each in (web, *workers))
-        objects = client.list_objects_v2(Bucket="geoplace")["KeyCount"]
+        objects = len(list(bucket.objects.all()))
         report(
             "two workers",
             indexed=statuses,

@@ -64,6 +64,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     "geoplace.core.jobs",
     "geoplace.core.privacy",
+    "geoplace.core.uploads",
     "places",
     "routes",
     "geoplace.queries",
@@ -72,7 +73,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.common.CommonMiddleware",
+    "geoplace.web.guards.AppendSlash",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "geoplace.web.guards.Guards",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -161,6 +162,9 @@ SPECTACULAR_SETTINGS = {
     "VERSION": __version__,
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enums", "geoplace.web.schema.complete"],
+    "ENUM_NAME_OVERRIDES": {"EntryStatusEnum": "geoplace.core.entries.STATES"},
+    "OAS_VERSION": "3.1.0",
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "/static/geoplace/icon.svg",
 }
@@ -173,6 +177,7 @@ QUEUE_LENGTH = env.int("GEOPLACE_QUEUE_LENGTH", 200)
 QUERIES_PER_HOUR = env.int("GEOPLACE_QUERIES_PER_HOUR", 300)
 REQUESTS_PER_MINUTE = env.int("GEOPLACE_REQUESTS_PER_MINUTE", 3000)
 DATA_UPLOAD_MAX_NUMBER_FILES = 500  # each is an open file; more go in a ZIP
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000  # each kept file is one
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 2**20  # a drawn boundary is a form field
 
 LOGGING = {

@@ -1,24 +1,28 @@
-"""Add places and their recordings. The command line, the admin and the API all come through here."""
+"""Add, change and remove places. The command line, the admin and the API all come through here."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import shapely
 
-from geoplace.core import entries, storage
-from geoplace.core.entries import to_geos
+from geoplace.core import edits, entries
+from geoplace.core.database import catalogue_transaction
+from geoplace.core.edits import Arrivals, Edit
 from geoplace.core.jobs import runner
+from geoplace.core.jobs.models import Job
 from geoplace.foundation import geo
-from geoplace.foundation.errors import GeoPlaceError
+from geoplace.foundation.errors import GeoPlaceError, about
 from geoplace.media import boundaries, files
-from geoplace.media.photos import open_photo
+from geoplace.media.inspection import open_footage
 from geoplace.media.tables import POSITION_COLUMNS, Row, read_table
-from geoplace.media.video import open_video
 from geoplace.vision.dinov2 import BACKBONE
-from places.models import Place, Recording, View
+from places.models import Classifier, Place, Recording, View
 
+KINDS = ("video", "photo")
 COLUMNS = POSITION_COLUMNS | {
     "name": "name place placename title",
     "media": "media path folder file files photos",
@@ -35,52 +39,131 @@ class PlaceDraft:
     generated: bool = False
 
 
-def add_place(new: PlaceDraft) -> tuple[Place, int]:
-    """The place, and how many recordings it gained. The same name on the same spot is the same place."""
-    name, boundary = entries.clean_name(new.name), to_geos(new.boundary)
-    place = Place.objects.filter(name=name, boundary__intersects=boundary).first()
-    place = place or Place(name=name, boundary=boundary, description=new.description, generated=new.generated)
-    return place, attach(place, new.media)
+def add_place(new: PlaceDraft) -> Edit:
+    """The same name on the same spot is the same place. It gains the recordings that it does not have yet."""
+    name, boundary = entries.clean_name(new.name), entries.to_geos(new.boundary)
+    same = Place.objects.filter(name=name, boundary__intersects=boundary).order_by("pk")
+    with _footage(new.media) as (footage, notes):
+        arrivals = Arrivals(Recording, footage)
+        with arrivals.stored(arrivals.unknown_to(same.first(), footage)):
+            if place := same.first():
+                edit = Edit(place, notes=notes)
+                place.update(description=new.description or place.description)
+                if not place.boundary.equals(boundary):
+                    notes.append(f"“{name}” was on this spot already, and keeps its boundary.")
+            else:
+                place = Place.objects.create(
+                    name=name, boundary=boundary, description=new.description, generated=new.generated
+                )
+                edit = Edit(place, created=True, notes=notes)
+            return _attach(edit, arrivals, footage)
 
 
-def attach(place: Place, media: Sequence[Path]) -> int:
-    """Save the place with those of the videos and photos that it does not have yet, and queue their indexing."""
-    with files.gathered(media) as gathered:
-        footage = {storage.sha256(path): path for path in checked_footage(gathered)}
-        known = set(place.recordings.values_list("sha256", flat=True)) if place.pk else set()
-        added = [
-            (Recording(place=place, sha256=digest), path) for digest, path in footage.items() if digest not in known
-        ]
-        with entries.storing(added):
-            if not place.pk:
-                place.save()
-            Recording.objects.bulk_create(recording for recording, _ in added)
-            if place.recordings.filter(indexed=False).exists() or not place.searchable:
-                reindex(place)
-    return len(added)
+def change(
+    place: Place,
+    values: Mapping[str, Any],
+    *,
+    media: Sequence[Path] = (),
+    replaced: Mapping[int, Path] | None = None,
+    removed: Collection[int] = (),
+) -> Edit:
+    """`values` may hold a name, a description and a boundary. A replaced recording answers until the new one does."""
+    replaced = replaced or {}
+    with about("media"):
+        for path in replaced.values():
+            open_footage(path)
+    with _footage(media) as (footage, notes):
+        arrivals = Arrivals(Recording, [*footage, *replaced.values()])
+        with arrivals.stored([*arrivals.unknown_to(place, footage), *replaced.values()]):
+            edit = Edit(place := place.reread(), notes=notes)
+            _set(place, values)
+            if place.recordings.filter(pk__in=[*replaced, *removed]).count() < len({*replaced, *removed}):
+                raise GeoPlaceError("That recording has been removed meanwhile.")
+            place.recordings.filter(replaces__in=[*replaced, *removed]).delete()
+            for pk, path in replaced.items():
+                edit.recordings.append(arrivals.save(path, place=place, replaces_id=pk).pk)
+            if removed:
+                place.recordings.filter(pk__in=removed).delete()
+                Classifier.objects.filter(place=place).delete()
+                Place.refresh_searchable(place.pk)
+                _index(place)
+            return _attach(edit, arrivals, footage)
 
 
-def checked_footage(paths: Sequence[Path]) -> list[Path]:
-    footage = files.of_kind(paths, "video", "photo")
-    if not footage:
-        raise GeoPlaceError(f"There is no video or photo{' in ' + paths[0].name if len(paths) == 1 else ''}.")
-    for path in footage:
-        (open_video if files.kind_of(path) == "video" else open_photo)(path)
-    return footage
+def rebuild(place: Place) -> None:
+    _index(place, again=place.recordings.all())
 
 
-def reindex(place: Place, *, everything: bool = False) -> None:
-    if everything:
-        place.recordings.update(indexed=False)
-    runner.submit("index_place", place.pk)
+def retry(place: Place) -> None:
+    _index(place, again=place.recordings.exclude(error=""))
 
 
 def refresh_outdated() -> None:
     """Queue again what another backbone described."""
     outdated = Recording.objects.filter(pk__in=View.objects.exclude(backbone=BACKBONE).values("recording"))
-    outdated.update(indexed=False)
     for place in Place.objects.filter(pk__in=outdated.values("place")):
-        reindex(place)
+        _index(place, again=outdated.filter(place=place))
+
+
+def abandon(edit: Edit) -> None:
+    """Take back what an edit has not yet brought into the index. A new place that is left empty goes too."""
+    place = edit.entry
+    with catalogue_transaction():
+        place.recordings.filter(pk__in=edit.recordings, views=None).delete()
+        if edit.created and not place.recordings.exists():
+            edits.remove(place)
+        elif not place.recordings.filter(indexed=False).exists():
+            place.jobs().filter(task="index_place").exclude(status=Job.Status.DONE).delete()
+            if place.recordings.filter(pk__in=edit.recordings).exists():
+                runner.submit("train_place", place.pk)
+
+
+def is_nearly_done(edit: Edit) -> bool:
+    """Whether an interruption comes too late to take it back."""
+    return not edit.entry.recordings.filter(pk__in=edit.recordings, views=None).exists()
+
+
+def _set(place: Place, values: Mapping[str, Any]) -> None:
+    name, boundary = entries.clean_name(values.get("name", place.name)), values.get("boundary", place.boundary)
+    place.update(description=values.get("description", place.description))
+    if (name, boundary) != (place.name, place.boundary):
+        if Place.objects.filter(name=name, boundary__intersects=boundary).exclude(pk=place.pk).exists():
+            raise GeoPlaceError(
+                f"Another place on this spot is named “{name}”. Add the pictures to it instead.", "name"
+            )
+        place.name, place.boundary = name, boundary
+        place.save(update_fields=["name", "boundary", "centre", "fingerprint"])
+        Place.refresh_searchable(place.pk)
+
+
+def _attach(edit: Edit, arrivals: Arrivals, footage: Sequence[Path]) -> Edit:
+    place = edit.entry
+    new = {arrivals.digest(path): path for path in arrivals.unknown_to(place, footage)}
+    edit.recordings += [arrivals.save(path, place=place).pk for path in new.values()]
+    failed = place.recordings.filter(sha256__in=map(arrivals.digest, footage)).exclude(error="")
+    if edit.recordings or failed.exists():
+        edit.queued = True
+        _index(place, again=failed)
+    return edit
+
+
+def _index(place: Place, again: Any = None) -> None:
+    with catalogue_transaction():
+        if again is not None:
+            again.update(indexed=False)
+        runner.submit("index_place", place.pk)
+
+
+@contextmanager
+def _footage(media: Sequence[Path]) -> Iterator[tuple[list[Path], list[str]]]:
+    """The videos and photos, and a note on the other files. Damaged ones among them are for the job to report."""
+    with files.gathered(media) as found:
+        footage = files.of_kind(found, *KINDS)
+        with about("media"):
+            if media and not footage:
+                raise GeoPlaceError(f"There is no video or photo{' in ' + media[0].name if len(media) == 1 else ''}.")
+            files.readable(footage, open_footage)
+        yield footage, files.unused_note(found, footage)
 
 
 def read_places(path: Path) -> list[PlaceDraft]:
@@ -109,9 +192,8 @@ def _read_place(row: Row, folder: Path) -> PlaceDraft:
         if not row["media"]:
             raise GeoPlaceError("media is empty")
         media = _find(folder, row["media"])
-        with files.gathered([media]) as gathered:
-            checked_footage(gathered)
-        return PlaceDraft(entries.clean_name(row["name"]), boundaries.around(lat, lon), [media], row["description"])
+        with _footage([media]):
+            return PlaceDraft(entries.clean_name(row["name"]), boundaries.around(lat, lon), [media], row["description"])
     except GeoPlaceError as error:
         raise row.error(str(error)) from error
 

@@ -1,12 +1,15 @@
+import hashlib
 from typing import Any
 
 from django.contrib.gis.db import models
+from django.contrib.postgres.expressions import ArraySubquery
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GistIndex
 from django.db.models.signals import post_delete
 from pgvector.django import HalfVectorField, HnswIndex
 
 from geoplace.core import database, entries, storage
+from geoplace.core.jobs.models import Job, job_failed
 from geoplace.core.privacy.models import NoGoArea, areas_changed
 from geoplace.vision.dinov2 import WIDTH
 from places.recognition.boosted.boosting import SIGNATURE_DIMENSIONS
@@ -19,7 +22,7 @@ class Place(entries.Entry):
     centre = models.PointField(editable=False, help_text="A point inside the boundary, for labels and distances.")
     times_recognised = models.PositiveIntegerField(default=0, editable=False)
 
-    class Meta:
+    class Meta(entries.Entry.Meta):
         indexes = (
             models.Index(fields=["name"]),
             GistIndex(models.Func("centre", function="geography"), name="place_centres_on_the_globe"),
@@ -27,19 +30,16 @@ class Place(entries.Entry):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.centre = self.boundary.point_on_surface
+        self.fingerprint = hashlib.sha256(f"{self.name}\n{self.centre.x:.6f},{self.centre.y:.6f}".encode()).hexdigest()
         super().save(*args, **kwargs)
-
-    def update(self, **values: Any) -> None:
-        super().update(**values, **({"centre": values["boundary"].point_on_surface} if "boundary" in values else {}))
-        if "boundary" in values:
-            self.refresh_searchable(self.pk)
 
     @staticmethod
     def refresh_searchable(pk: int | None = None, **signal: Any) -> None:
         """A place answers once it has views, unless it touches a no-go area. With no `pk`, every place is looked at."""
         places = Place.objects.filter(pk=pk) if pk else Place.objects.all()
-        has_views = models.Exists(View.objects.filter(place=models.OuterRef("pk")))
-        places.update(searchable=has_views & ~NoGoArea.covering("boundary"))
+        answers = models.Exists(View.objects.filter(place=models.OuterRef("pk"))) & ~NoGoArea.covering("boundary")
+        with database.catalogue_transaction():
+            places.exclude(models.Q(searchable=answers)).update(searchable=answers)
 
     @staticmethod
     def nearest(lat: float, lon: float, count: int) -> list[tuple[int, float]]:
@@ -53,15 +53,39 @@ class Place(entries.Entry):
     def summary(self) -> str:
         return f"{self.views.count()} views from {self.recordings.count()} recordings"
 
-    def discard_unindexed(self) -> None:
-        self.recordings.filter(views=None).delete()
-        if not self.recordings.exists():
-            self.delete()
+    @staticmethod
+    def twin_names() -> ArraySubquery:
+        """For `annotate(twins=...)`: the other places that have one of its files."""
+        own = Recording.objects.filter(place=models.OuterRef(models.OuterRef("pk"))).values("sha256")
+        shared = Recording.objects.filter(sha256__in=own).exclude(place=models.OuterRef("pk"))
+        return ArraySubquery(shared.order_by("place__name").values("place__name").distinct())
+
+    def remarks(self) -> list[str]:
+        twins = getattr(self, "twins", None)
+        if twins is None:
+            twins = Place.objects.filter(pk=self.pk).values_list(self.twin_names(), flat=True).get()
+        warning = "It has the same pictures as “{}”, so the two cannot be told apart unless a photo has a position."
+        return super().remarks() + [warning.format(name) for name in twins]
 
 
 class Recording(entries.AbstractRecording):
     place = models.ForeignKey(Place, models.CASCADE, related_name="recordings")
-    indexed = models.BooleanField(default=False, editable=False)
+    indexed = models.BooleanField(default=False, editable=False, help_text="Whether it has had its turn.")
+    error = models.TextField(blank=True, editable=False, help_text="Why its last turn failed.")
+    replaces = models.ForeignKey(
+        "self", models.SET_NULL, null=True, editable=False, related_name="+", help_text="It goes once this is indexed."
+    )
+
+    @property
+    def state(self) -> str:
+        return "waiting" if not self.indexed else "failed" if self.error else "ready"
+
+    @staticmethod
+    def fail(recordings: models.QuerySet["Recording"], error: str) -> None:
+        """A replacement leaves no trace. The others stay listed, with whatever views they had."""
+        with database.catalogue_transaction():
+            recordings.filter(replaces__isnull=False).delete()
+            recordings.update(indexed=True, error=error)
 
 
 class View(models.Model):
@@ -117,5 +141,14 @@ class Classifier(models.Model):
         return f"classifier of place {self.pk}"
 
 
+def stop_waiting(job: Job, error: str, **signal: Any) -> None:
+    """What a failed job left undone must not slip in with some later one."""
+    if job.task == "index_place":
+        with database.catalogue_transaction():
+            if not Job.objects.filter(task=job.task, subject=job.subject, pk__gt=job.pk).exists():
+                Recording.fail(Recording.objects.filter(place=job.subject, indexed=False), error)
+
+
 areas_changed.connect(Place.refresh_searchable)
 post_delete.connect(storage.delete_files, Recording)
+job_failed.connect(stop_waiting)

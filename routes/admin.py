@@ -1,62 +1,58 @@
 import json
+from functools import partial
 from typing import Any
 
 import numpy as np
-from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from geoplace.core import basemap, storage
-from geoplace.core.admin import EntryAdmin, ManyFilesField, RecordingInline, strip
+from geoplace.core import basemap
+from geoplace.core.admin import EntryAdmin, RecordingAdmin, strip
+from geoplace.core.edits import Edit
+from geoplace.core.forms import CarefulForm
+from geoplace.core.uploads.fields import KeepingField
+from geoplace.media.gps import read_track
+from geoplace.media.inspection import require_readable
 from routes import editing
-from routes.models import Recording, Route, Sequence, Skyline
+from routes.models import SETTINGS, Recording, Route, Sequence, Skyline
 
 FRAMES_SHOWN = 5
 
 
-class RouteForm(forms.ModelForm[Route]):
-    footage = ManyFilesField(required=False, help_text="A video, the consecutive files of one drive, photos, or a ZIP.")
-    track = forms.FileField(
+class RouteForm(CarefulForm):
+    footage = KeepingField(
+        partial(require_readable, kinds=(*editing.KINDS, "archive")),
+        many=True,
+        help_text="A video, the consecutive files of one drive, photos, or a ZIP.",
+    )
+    track = KeepingField(
+        read_track,
         label="Track file",
-        required=False,
         help_text="GPX, NMEA, KML, GeoJSON, FIT or CSV. It is used instead of any GPS in the footage.",
     )
 
-    class Meta:
-        model = Route
-        fields = ("name", "description", *editing.SETTINGS)
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if "footage" in self.fields:
-            self.fields["footage"].required = not self.instance.pk
+        footage = self.fields["footage"]
+        footage.required, footage.label = (False, "Add footage") if self.instance.pk else (True, "Footage")
 
-
-class RouteRecordings(RecordingInline):
-    model = Recording
-    can_delete = False
+    def stored_values(self) -> dict[str, Any]:
+        return self.instance.wanted_settings()
 
 
 @admin.register(Route)
 class RouteAdmin(EntryAdmin):
+    editing = editing
     form = RouteForm
-    inlines = (RouteRecordings,)
     list_display = ("name", "status", "length", "directions", "created")
-    readonly_fields = ("status", "notes", "course", "frames", "skylines")
+    readonly_fields = ("status", "remarks", "course", "frames", "skylines", "recording_list")
 
     def get_fieldsets(self, request: HttpRequest, obj: Route | None = None) -> Any:
-        corrections = {
-            "fields": editing.SETTINGS,
-            "description": "Changing these, or the track file, rebuilds the route." * bool(obj),
-        }
-        if obj is None:
-            return [(None, {"fields": ("name", "description", "footage", "track")}), ("Camera and clock", corrections)]
-        return [
-            (None, {"fields": ("name", "description", *self.readonly_fields, "track")}),
-            ("Camera and clock", corrections),
-        ]
+        fields = ("name", "description", *(self.readonly_fields if obj else ()), "footage", "track", "seen")
+        hint = "A change to these, or to its files, rebuilds the route. If that fails, the route stays as it is."
+        return [(None, {"fields": fields}), ("Camera and clock", {"fields": SETTINGS, "description": hint * bool(obj)})]
 
     @admin.display(ordering="length_m")
     def length(self, route: Route) -> str:
@@ -86,21 +82,16 @@ class RouteAdmin(EntryAdmin):
             "skylines",
         )
 
-    def queue(self, entry: Route, *, everything: bool) -> None:
-        editing.rebuild(entry)
+    def edit(self, entry: Route | None, form: Any) -> Edit:
+        values = form.changes("name", "description", *SETTINGS)
+        with form.files_of("footage") as media, form.files_of("track") as tracks:
+            track = next(iter(tracks), None)
+            if entry:
+                return editing.change(entry, values, track=track, media=media)
+            return editing.add_route(values.pop("name"), media, track, **values)
 
-    def save_model(self, request: HttpRequest, obj: Route, form: Any, change: bool) -> None:
-        with (
-            storage.received([form.cleaned_data["track"]]) as track,
-            storage.received(form.cleaned_data["footage"]) as media,
-        ):
-            if change:
-                changes = {name: form.cleaned_data[name] for name in RouteForm.Meta.fields}
-                editing.change(Route.objects.get(pk=obj.pk), changes, *track)
-                return
-            # A clock that does not fit fails the job, not the form: the curator corrects it with no second upload.
-            route, _ = editing.add_route(obj, media, *track, check_track=False)
-        if route is not obj:
-            self.message_user(request, f"This footage was in the catalogue already, as “{route}”.", "warning")
-            obj.pk = route.pk
-            obj.refresh_from_db()
+
+@admin.register(Recording)
+class RouteRecordingAdmin(RecordingAdmin):
+    editing = editing
+    list_select_related = ("route",)

@@ -1,90 +1,100 @@
-"""Add routes. The command line, the admin and the API all come through here."""
+"""Add, change and remove routes. The command line, the admin and the API all come through here.
 
-import hashlib
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+A change to what is built is only proposed here, as a `Draft`. The jobs prove it.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path, PurePath
 from typing import Any
 
-from geoplace.core import entries, storage
+from geoplace.core import edits, entries
+from geoplace.core.database import catalogue_transaction
+from geoplace.core.edits import Arrivals, Edit
 from geoplace.core.jobs import runner
-from geoplace.foundation.errors import GeoPlaceError
+from geoplace.core.jobs.models import Job
+from geoplace.foundation.errors import GeoPlaceError, about
 from geoplace.media import drives, files
 from geoplace.media.gps import read_track
+from geoplace.media.inspection import require_readable
 from geoplace.vision.dinov2 import BACKBONE
 from routes import models
-from routes.models import Recording, Route
+from routes.models import SETTINGS, Draft, Recording, Route
 
-SETTINGS = ("offset_s", "projection", "forward_deg", "rear_facing")
+KINDS = ("video", "photo", "track")
+BUILD_TIMEOUT_S = 48 * 3600
 
 
-def add_route(
-    route: Route, media: Sequence[Path], track: Path | None = None, *, check_track: bool = True
-) -> tuple[Route, bool]:
-    """Save a new route and queue its indexing. Returns it, and whether anything changed.
+def add_route(name: str, media: Sequence[Path], track: Path | None = None, **values: Any) -> Edit:
+    """`values` holds only those of the description and the settings that were given.
 
-    Footage that is in the catalogue already is not added twice. Its route takes a new track, and the settings that
-    are given; it keeps the rest, which may be a curator's corrections.
+    Footage that is in the catalogue already is not added twice. Its route takes what is given and keeps the rest, which
+    may be a curator's corrections. A track that is merely found with the footage never replaces a live route's.
     """
-    route.name = entries.clean_name(route.name)
-    given = {name: getattr(route, name) for name in SETTINGS if getattr(route, name) != getattr(Route(), name)}
-    with files.gathered(media) as gathered:
-        footage, tracks = _footage_and_tracks(gathered, track)
-        digests = {path: storage.sha256(path) for path in (*footage, *tracks)}
-        route.fingerprint = hashlib.sha256("".join(sorted(digests[path] for path in footage)).encode()).hexdigest()
-        route = Route.objects.filter(fingerprint=route.fingerprint).first() or route
-        known = set(route.recordings.values_list("sha256", flat=True)) if route.pk else set()
-        added = [
-            (Recording(route=route, sha256=digest), path) for path, digest in digests.items() if digest not in known
-        ]
-        if (
-            route.pk
-            and route.status.state == entries.READY
-            and not added
-            and all(getattr(route, name) == given[name] for name in given)
-        ):
-            return route, False
-        if check_track and added:
-            drives.read_drive(footage, tracks, given.get("offset_s", route.offset_s))
-        with entries.storing(added):
-            if not route.pk:
-                route.save()
-            route.update(**given)
-            if tracks:
-                route.recordings.exclude(sha256__in=digests.values()).delete()
-            Recording.objects.bulk_create(recording for recording, _ in added)
-            rebuild(route)
-    return route, True
+    name = entries.clean_name(name)
+    with about("media"), files.gathered(media) as found:
+        footage = _footage(found)
+        offered = list(dict.fromkeys([*files.of_kind(found, "track"), *drives.tracks_beside(media)]))
+        tracks = [_checked_track(track)] if track else _own_tracks(footage, offered)
+        is_given = bool(track or set(tracks) & set(media))
+        arrivals = Arrivals(Recording, [*footage, *tracks])
+        fingerprint = models.fingerprint_of((path.name, arrivals.digest(path)) for path in footage)
+        same, notes = Route.objects.filter(fingerprint=fingerprint), files.unused_note(found, [*footage, *tracks])
+        if (known := same.first()) and known.is_live and not is_given:
+            if passed_over := arrivals.unknown_to(known, tracks):
+                notes.append(f"It keeps its track. To use {passed_over[0].name} instead, give that as the track file.")
+            tracks = []
+        if arriving := arrivals.unknown_to(known, [*footage, *tracks]):
+            settings = (known or Route()).wanted_settings() | values
+            drives.read_drive(footage, tracks, settings["offset_s"])
+        with arrivals.stored(arriving):
+            route, created = same.get_or_create(fingerprint=fingerprint, defaults={"name": name})
+            if route.name != name:
+                notes.append(f"This footage was in the catalogue already, as “{route.name}”.")
+            wanted = (
+                [arrivals.save(path, route=route) for path in footage] if created else list(route.wanted_recordings())
+            )
+            edit = Edit(route, created, notes=notes)
+            return _propose(edit, values, _with_tracks(route, wanted, arrivals, tracks), again=not route.is_live)
 
 
-def change(route: Route, changes: Mapping[str, Any], track: Path | None = None) -> None:
-    """Rebuild only if the track or a setting is new."""
-    needs_rebuild = track or any(getattr(route, name) != changes[name] for name in SETTINGS if name in changes)
-    added = [(Recording(route=route, sha256=storage.sha256(track)), _checked_track(track))] if track else []
-    with entries.storing(added):
-        route.update(**changes)
-        if track:
-            old = [old.pk for old in route.recordings.all() if files.kind_of(Path(old.name)) == "track"]
-            route.recordings.filter(pk__in=old).delete()
-            added[0][0].save()
-        if needs_rebuild:
-            rebuild(route)
-
-
-def _checked_track(path: Path) -> Path:
-    read_track(path)
-    return path
-
-
-def _footage_and_tracks(gathered: Sequence[Path], track: Path | None) -> tuple[list[Path], list[Path]]:
-    videos = files.of_kind(gathered, "video")
-    footage = videos or files.of_kind(gathered, "photo")  # cameras keep thumbnails beside their videos
-    if not footage:
-        raise GeoPlaceError("There is no video or photo to make a route of.")
-    return footage, [_checked_track(track)] if track else _own_tracks(videos, files.of_kind(gathered, "track"))
+def change(
+    route: Route,
+    values: Mapping[str, Any],
+    *,
+    track: Path | None = None,
+    media: Sequence[Path] = (),
+    replaced: Mapping[int, Path] | None = None,
+    removed: Collection[int] = (),
+) -> Edit:
+    """`values` may hold a name, a description and settings. `media` is added after the files that it has."""
+    replaced, tracks = replaced or {}, [_checked_track(track)] if track else []
+    with about("media"), files.gathered(media) as found:
+        added = files.of_kind(found, *KINDS)
+        if media and not added:
+            raise GeoPlaceError("There is no video, photo or track to add.")
+        for path in (*added, *replaced.values()):
+            require_readable(path, KINDS)
+        arrivals = Arrivals(Recording, [*added, *tracks, *replaced.values()])
+        with arrivals.stored([*arrivals.unknown_to(route, [*added, *tracks]), *replaced.values()]):
+            route = route.reread()
+            wanted = {recording.pk: recording for recording in route.wanted_recordings()}
+            if not wanted.keys() >= {*replaced, *removed}:
+                raise GeoPlaceError("That recording has been replaced or removed meanwhile.")
+            for pk, path in replaced.items():
+                wanted[pk] = _replacement(wanted[pk], arrivals, path)
+            recordings = [recording for pk, recording in wanted.items() if pk not in removed]
+            recordings += _recordings(route, arrivals, added)
+            edit = Edit(route, notes=files.unused_note(found, added))
+            return _propose(edit, values, _with_tracks(route, recordings, arrivals, tracks))
 
 
 def rebuild(route: Route) -> None:
-    runner.submit("build_route", route.pk, timeout_s=48 * 3600)
+    with catalogue_transaction():
+        route = route.reread()
+        _draft(route, route.wanted_settings(), list(route.wanted_recordings()))
+
+
+retry = rebuild
 
 
 def refresh_outdated() -> None:
@@ -94,8 +104,98 @@ def refresh_outdated() -> None:
         rebuild(route)
 
 
-def _own_tracks(videos: Sequence[Path], offered: Sequence[Path]) -> list[Path]:
-    beside = [drives.track_of(video, offered) for video in videos]
+def abandon(edit: Edit) -> None:
+    """Take back the change that has not taken over yet. A new route goes whole."""
+    route = edit.entry
+    with catalogue_transaction():
+        if edit.created and not route.is_live:
+            edits.remove(route)
+            return
+        for draft in Draft.objects.filter(route=route):
+            draft.discard()
+        route.jobs().filter(status__in=[*Job.UNFINISHED, *[Job.Status.FAILED] * route.is_live]).delete()
+
+
+def is_nearly_done(edit: Edit) -> bool:
+    """Whether an interruption comes too late to take it back."""
+    drafts = Draft.objects.filter(route=edit.entry)
+    return not (drafts.filter(findings__isnull=True) if edit.created else drafts).exists()
+
+
+def _propose(edit: Edit, values: Mapping[str, Any], recordings: list[Recording], *, again: bool = False) -> Edit:
+    """Names take effect at once. With `again`, a route that is not being built is built even if nothing changed."""
+    route = edit.entry
+    texts = {column: value for column, value in values.items() if column not in SETTINGS}
+    route.update(**texts | {"name": entries.clean_name(values.get("name", route.name))})
+    settings = route.wanted_settings() | {column: values[column] for column in SETTINGS if column in values}
+    if (settings, set(recordings)) != (route.wanted_settings(), set(route.wanted_recordings())) or (
+        again and not hasattr(route, "draft")
+    ):
+        _check(route, recordings)
+        _draft(route, settings, recordings)
+        edit.queued = True
+    return edit
+
+
+def _check(route: Route, recordings: list[Recording]) -> None:
+    kinds = {_kind(recording) for recording in recordings} - {"track"}
+    if not kinds:
+        raise GeoPlaceError("A route needs footage. Replace its last recording, or delete the route.", "media")
+    if len(kinds) > 1:
+        raise GeoPlaceError("A route is made of videos or of photos, not both.", "media")
+    fingerprint = models.fingerprint_of((recording.name, recording.sha256) for recording in recordings)
+    if route.fingerprint and (other := Route.objects.filter(fingerprint=fingerprint).exclude(pk=route.pk).first()):
+        raise GeoPlaceError(f"This footage is in the catalogue already, as “{other.name}”.", "media")
+
+
+def _draft(route: Route, settings: dict[str, Any], recordings: list[Recording]) -> None:
+    """It takes the place of any earlier draft, whose job stops."""
+    route.jobs().filter(status__in=Job.UNFINISHED).delete()
+    Draft.objects.filter(route=route).delete()
+    route.recordings.filter(live=False).exclude(pk__in=[recording.pk for recording in recordings]).delete()
+    job = runner.submit("build_route", route.pk, timeout_s=BUILD_TIMEOUT_S)
+    Draft.objects.create(route_id=route.pk, job=job, settings=settings).recordings.set(recordings)
+
+
+def _recordings(route: Route, arrivals: Arrivals, paths: Sequence[Path]) -> list[Recording]:
+    """The route's own where it has the file, else new ones."""
+    known = {recording.sha256: recording for recording in route.recordings.all()} if paths else {}
+    return [known.get(arrivals.digest(path)) or arrivals.save(path, route=route) for path in paths]
+
+
+def _with_tracks(route: Route, wanted: list[Recording], arrivals: Arrivals, tracks: Sequence[Path]) -> list[Recording]:
+    """With these tracks, if there are any, in place of its own."""
+    kept = [recording for recording in wanted if not tracks or _kind(recording) != "track"]
+    return kept + _recordings(route, arrivals, tracks)
+
+
+def _replacement(old: Recording, arrivals: Arrivals, path: Path) -> Recording:
+    """It keeps the old one's turn and name, by which tracks and footage find each other."""
+    if (files.kind_of(path) == "track") != (_kind(old) == "track"):
+        raise GeoPlaceError(f"{path.name} is not of the same kind as {old.name}.")
+    name = PurePath(old.name).with_suffix(path.suffix).name
+    return arrivals.save(path, route_id=old.route_id, name=name, rank=old.rank or old.pk)
+
+
+def _kind(recording: Recording) -> str | None:
+    return files.kind_of(PurePath(recording.name))
+
+
+def _checked_track(path: Path) -> Path:
+    with about("track"):
+        read_track(path)
+    return path
+
+
+def _footage(found: Sequence[Path]) -> list[Path]:
+    # Cameras keep thumbnails beside their videos.
+    if not (footage := files.of_kind(found, "video") or files.of_kind(found, "photo")):
+        raise GeoPlaceError("There is no video or photo to make a route of.")
+    return list(dict.fromkeys(footage))
+
+
+def _own_tracks(footage: Sequence[Path], offered: Sequence[Path]) -> list[Path]:
+    beside = [drives.track_of(video, offered) for video in files.of_kind(footage, "video")]
     named = [path for path in offered if path.stem.lower() == "track"]
     # A folder often holds a README.txt or a settings.json, which are no tracks.
     likely = [path for path in offered if path.suffix.lower() not in drives.VAGUE_SUFFIXES]

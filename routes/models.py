@@ -1,15 +1,23 @@
+import hashlib
+from collections.abc import Iterable
+from pathlib import PurePath
 from typing import Any
 
 from django.contrib.gis.db import models
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import connection
+from django.db.models.functions import Coalesce
 from django.db.models.signals import post_delete
 from pgvector.django import HalfVectorField, HnswIndex
 
 from geoplace.core import entries, storage
+from geoplace.core.database import catalogue_transaction
+from geoplace.core.jobs.models import Job, job_failed
 from geoplace.core.privacy.models import areas_changed
-from geoplace.media import EQUIRECTANGULAR, PERSPECTIVE
+from geoplace.media import EQUIRECTANGULAR, PERSPECTIVE, files
 from geoplace.vision.vlad import DIMENSIONS
+
+SETTINGS = ("offset_s", "projection", "forward_deg", "rear_facing")
 
 
 class Route(entries.Entry):
@@ -25,7 +33,6 @@ class Route(entries.Entry):
         choices=[(name, name) for name in ("forward", "reverse", "both")],
         help_text="Which ways along the line a video that looks ahead is found.",
     )
-    fingerprint = models.CharField(max_length=64, editable=False, db_index=True, help_text="Of the footage.")
     offset_s = models.FloatField(
         "time offset (s)",
         validators=[MinValueValidator(-1e9), MaxValueValidator(1e9)],
@@ -49,7 +56,7 @@ class Route(entries.Entry):
     @staticmethod
     def refresh_searchable(pks: list[int] | None = None, **signal: Any) -> None:
         """Cut the no-go areas out of these routes' lines, or out of all. What remains answers, if it is indexed."""
-        with connection.cursor() as cursor:
+        with catalogue_transaction(), connection.cursor() as cursor:
             cursor.execute(
                 """UPDATE routes_route AS route SET (line, searchable) = (
                     SELECT CASE WHEN NOT ST_IsEmpty(shown) THEN shown END, coalesce(NOT ST_IsEmpty(shown), false)
@@ -61,9 +68,16 @@ class Route(entries.Entry):
                 {"pks": pks},
             )
 
-    def discard_unindexed(self) -> None:
-        if not self.sequences.filter(state=Sequence.State.LIVE).exists():
-            self.delete()
+    @property
+    def is_live(self) -> bool:
+        return self.sequences.filter(state=Sequence.State.LIVE).exists()
+
+    def wanted_settings(self) -> dict[str, Any]:
+        """With the changes that are being built."""
+        return self.draft.settings if hasattr(self, "draft") else {name: getattr(self, name) for name in SETTINGS}
+
+    def wanted_recordings(self) -> models.QuerySet["Recording"]:
+        return self.draft.recordings.all() if hasattr(self, "draft") else self.recordings.filter(live=True)
 
     def summary(self) -> str:
         frames = Frame.objects.filter(sequence__route=self, sequence__state=Sequence.State.LIVE)
@@ -72,6 +86,62 @@ class Route(entries.Entry):
 
 class Recording(entries.AbstractRecording):
     route = models.ForeignKey(Route, models.CASCADE, related_name="recordings")
+    live = models.BooleanField(
+        default=False, editable=False, help_text="If not, it belongs to the route's draft alone."
+    )
+    rank = models.BigIntegerField(null=True, editable=False, help_text="A replacement's place in the order of files.")
+
+    error = ""  # a route's files are read together, so a failure is the route's
+
+    class Meta:
+        ordering = (Coalesce("rank", "pk"),)
+
+    @property
+    def state(self) -> str:
+        draft = getattr(self.route, "draft", None)
+        return "waiting" if not self.live else "leaving" if draft and self not in draft.recordings.all() else "ready"
+
+
+class Draft(models.Model):
+    """The next state of a route. It is built beside the live one, and takes over in one step or leaves no trace."""
+
+    route = models.OneToOneField(Route, models.CASCADE)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+", help_text="The one whose turn it is.")
+    settings = models.JSONField()
+    recordings = models.ManyToManyField(Recording, related_name="+")
+    findings = models.JSONField(null=True, help_text="Once it is built: values for the route's other columns.")
+
+    def __str__(self) -> str:
+        return f"draft of route {self.route_id}"
+
+    def take_over(self) -> None:
+        """Call it within a `catalogue_transaction`."""
+        route, recordings = self.route, list(self.recordings.all())
+        fingerprint = fingerprint_of((recording.name, recording.sha256) for recording in recordings)
+        is_taken = Route.objects.filter(fingerprint=fingerprint).exclude(pk=route.pk).exists()
+        route.update(**self.settings, **self.findings or {}, fingerprint="" if is_taken else fingerprint)
+        route.recordings.exclude(pk__in=[recording.pk for recording in recordings]).delete()
+        route.recordings.update(live=True)
+        if self.findings:
+            route.sequences.filter(draft=None).delete()
+            self.sequences.update(state=Sequence.State.LIVE, draft=None)
+            Route.refresh_searchable([route.pk])
+        self.delete()
+
+    def discard(self) -> None:
+        """A route that never went live has nothing to go back to. It keeps what was given, to be corrected."""
+        if self.route.is_live:
+            self.route.recordings.filter(live=False).delete()
+            self.delete()
+        else:
+            self.findings = None
+            self.take_over()
+
+
+def fingerprint_of(recordings: Iterable[tuple[str, str]]) -> str:
+    """From names and digests. A route is its footage, whatever its track."""
+    digests = sorted(digest for name, digest in recordings if files.kind_of(PurePath(name)) != "track")
+    return hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
 class Sequence(models.Model):
@@ -79,10 +149,10 @@ class Sequence(models.Model):
 
     class State(models.TextChoices):
         BUILDING = "building"
-        BUILT = "built"
         LIVE = "live"
 
     route = models.ForeignKey(Route, models.CASCADE, related_name="sequences")
+    draft = models.ForeignKey(Draft, models.CASCADE, null=True, related_name="sequences", help_text="Until it is live.")
     view = models.CharField(max_length=10, help_text="forward, reverse, left or right.")
     two_way = models.BooleanField(default=False, help_text="Whether a query may well run through it backwards.")
     state = models.CharField(max_length=10, choices=State, default=State.BUILDING)
@@ -162,5 +232,13 @@ class SkylineVocabulary(models.Model):
         return f"skyline vocabulary {self.pk}"
 
 
+def discard_draft(job: Job, **signal: Any) -> None:
+    if job.task in Route.TASKS:
+        with catalogue_transaction():
+            for draft in Draft.objects.filter(job=job):
+                draft.discard()
+
+
+job_failed.connect(discard_draft)
 areas_changed.connect(Route.refresh_searchable)
 post_delete.connect(storage.delete_files, Recording)

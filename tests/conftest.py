@@ -17,7 +17,7 @@ from geoplace.town.render import Scene
 from geoplace.vision.images import to_jpeg
 from places.editing import PlaceDraft, add_place
 from routes.editing import add_route
-from routes.models import Route
+from tests.media import cameras
 
 STREETS = {"Low Street": [(0, 1), (2, 1)], "High Street": [(2, 1), (2, 3)]}
 PLACES = ("Hall", "Library", "Exchange")
@@ -64,7 +64,7 @@ def _indexed_town(studio, django_db_setup, django_db_blocker):
     with django_db_blocker.unblock(), runner.in_this_process() as jobs:
         for name, junctions in STREETS.items():
             video, _ = studio.drive(f"{name}.mp4", Trip(junctions), "sunny", with_track=True)
-            add_route(Route(name=name), [video], video.with_suffix(".gpx"))
+            add_route(name, [video], video.with_suffix(".gpx"))
         for number, name in enumerate(PLACES):
             add_place(PlaceDraft(name, studio.boundary(number), [studio.pan(number, 15), studio.pan(number, -15)]))
     assert [job.error for job in jobs if job.error] == []
@@ -87,3 +87,23 @@ def curator(db):
     client = APIClient(headers={"Authorization": f"Token {api_token('ada', replace=False)}"})
     client.force_login(user)
     return client
+
+
+@pytest.fixture
+def damaged_photo(studio, tmp_path):
+    """Its header is whole."""
+    whole = studio.photo(1).read_bytes()
+    (tmp_path / "cut.jpg").write_bytes(whole[: len(whole) // 2])
+    return tmp_path / "cut.jpg"
+
+
+@pytest.fixture
+def other_days_track(tmp_path):
+    (tmp_path / "other.gpx").write_text(cameras.gpx(cameras.northward(range(100))))
+    return tmp_path / "other.gpx"
+
+
+@pytest.fixture(scope="session")
+def short_drive(studio):
+    """With its GPX beside it."""
+    return studio.drive("short-drive.mp4", Trip([(1, 2), (1, 3)], fps=2), with_track=True)[0]

@@ -2,19 +2,15 @@
 
 import json
 import math
-import sys
-from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from geoplace.cli.output import Position, json_option, progress_bar, say
+from geoplace.cli.adding import add_all
+from geoplace.cli.output import Position, json_option, say
 from geoplace.foundation.errors import GeoPlaceError
-
-if TYPE_CHECKING:
-    from geoplace.core.entries import Entry
 
 PATH = click.Path(path_type=Path)
 
@@ -27,27 +23,26 @@ PATH = click.Path(path_type=Path)
 @click.option("--offset", "offset_s", type=float, help="Seconds from the track's first fix to the video's start.")
 @click.option("--projection", type=click.Choice(["perspective", "equirectangular"]), help="Default: as the file says.")
 @click.option(
-    "--forward", "forward_deg", type=float, default=0.0, help="360°: degrees right of the centre that lie ahead."
+    "--forward",
+    "forward_deg",
+    type=click.FloatRange(-360, 360),
+    help="360°: degrees right of the centre that lie ahead.",
 )
-@click.option("--rear-facing", is_flag=True, help="The camera looked backwards.")
+@click.option("--rear-facing/--no-rear-facing", default=None, help="The camera looked backwards.")
 def add_route(paths: tuple[Path, ...], gps: Path | None, name: str | None, join: bool, **settings: Any) -> None:
     """Add each video, folder or ZIP as a route."""
     from geoplace.operations.startup import installation
 
     if not all(math.isfinite(settings[number] or 0) for number in ("offset_s", "forward_deg")):
         raise click.UsageError("--offset and --forward must be numbers.")
-    settings["projection"] = settings["projection"] or ""
+    given = {setting: value for setting, value in settings.items() if value is not None}
     with installation():
-        from geoplace.media.drives import tracks_beside
         from routes import editing
-        from routes.models import Route
-
-        def add(media: Sequence[Path], title: str) -> tuple["Entry", bool]:
-            return editing.add_route(Route(name=title, **settings), [*media, *tracks_beside(media)], gps)
 
         groups = [paths] if join else [(path,) for path in paths]
         titles = [name or (group[0].resolve().name if group[0].is_dir() else group[0].stem) for group in groups]
-        add_all([(title, partial(add, group, title)) for group, title in zip(groups, titles, strict=True)])
+        add = partial(editing.add_route, track=gps, **given)
+        add_all(editing, [(title, partial(add, title, group)) for group, title in zip(groups, titles, strict=True)])
 
 
 @click.command("add-place")
@@ -72,7 +67,7 @@ def add_place(
     with installation():
         from places import editing
 
-        add_all([(name, partial(editing.add_place, editing.PlaceDraft(name, outline, paths, description)))])
+        add_all(editing, [(name, partial(editing.add_place, editing.PlaceDraft(name, outline, paths, description)))])
 
 
 @click.command("import-places")
@@ -84,7 +79,7 @@ def import_places(file: Path) -> None:
     with installation():
         from places import editing
 
-        add_all([(place.name, partial(editing.add_place, place)) for place in editing.read_places(file)])
+        add_all(editing, [(place.name, partial(editing.add_place, place)) for place in editing.read_places(file)])
 
 
 @click.command("list")
@@ -117,6 +112,8 @@ def remove(kind: str, names: tuple[str, ...], numbers: tuple[int, ...]) -> None:
     if not names and not numbers:
         raise click.UsageError("Give a name or an --id.")
     with installation():
+        from geoplace.core import edits
+
         chosen = {}
         for column, value in [*(("name", name) for name in names), *(("pk", number) for number in numbers)]:
             found = list(_model(kind).objects.filter(**{column: value}))
@@ -125,7 +122,7 @@ def remove(kind: str, names: tuple[str, ...], numbers: tuple[int, ...]) -> None:
                 raise GeoPlaceError(f"{several if found else f'There is no {kind} “{value}”.'} Nothing was removed.")
             chosen[found[0].pk] = found[0]
         for entry in chosen.values():
-            entry.delete()
+            edits.remove(entry)
             say(f"Removed {entry.name}")
 
 
@@ -146,38 +143,3 @@ def _model(kind: str) -> Any:
     from django.apps import apps
 
     return apps.get_model(f"{kind}s", kind)
-
-
-def add_all(additions: Sequence[tuple[str, Callable[[], tuple["Entry", int]]]]) -> None:
-    """Add and index each. What fails or is interrupted is taken out again, and the others stay."""
-    from geoplace.core.jobs import runner
-
-    entries, faults, own_jobs = [], [], set()
-    try:
-        with progress_bar() as progress, runner.in_this_process(progress) as jobs:
-            for number, (title, add) in enumerate(additions):
-                progress(f"Reading {title}", number / len(additions))
-                try:
-                    entries.append(add())
-                except (GeoPlaceError, OSError) as error:
-                    faults.append(f"{title}: {error}")
-        for entry, changed in entries:
-            # A running server's worker may have taken a job, and then also holds the one that follows it.
-            while changed and (status := entry.status).job and not status.error:
-                runner.run(status.job, wait=True)
-    finally:
-        for entry, changed in entries:
-            entry.refresh_from_db()
-            if changed and (status := entry.status).job:
-                own_jobs.add(status.job)
-                faults.append(f"{entry.name}: {status.error or 'interrupted'}")
-                entry.discard_unindexed()
-            else:
-                notes = entry.notes.splitlines() if changed else []
-                say(
-                    "\n  ".join([f"{entry.name}: {entry.summary() if changed else 'already in the catalogue'}", *notes])
-                )
-    for fault in [*faults, *(f"{job}: {job.error}" for job in jobs if job.error and job.pk not in own_jobs)]:
-        say(f"Error: {fault}", err=True)
-    if faults or any(job.error for job in jobs):
-        sys.exit(1)

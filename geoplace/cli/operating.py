@@ -17,8 +17,14 @@ def backup(file: Path) -> None:
     with installation(), progress_bar() as progress:
         from geoplace.operations.backup import back_up
 
-        back_up(file.absolute(), progress)
+        lost = back_up(file.absolute(), progress)
     say(f"Saved {file} ({file.stat().st_size / 2**20:,.1f} MB). It holds uploads and accounts: keep it private.")
+    if lost:
+        say(
+            "\n  ".join(["Error: The backup is not whole. Replace or remove these, then make another:", *lost]),
+            err=True,
+        )
+        sys.exit(1)
 
 
 @click.command()
@@ -30,8 +36,8 @@ def restore(file: Path) -> None:
     with installation(), progress_bar() as progress:
         from geoplace.operations import backup
 
-        backup.restore(file, progress)
-    say(f"Restored {file}.")
+        lost = backup.restore(file, progress)
+    say("\n  ".join([f"Restored {file}" + (", but for what was lost before it was made:" if lost else "."), *lost]))
 
 
 @click.command()

@@ -77,7 +77,7 @@ def child(role: str, argument: str) -> None:
         WebServer(application, int(argument)).run()
     else:
         from geoplace.core.jobs.worker import work
-        from geoplace.queries.retention import forget_expired
+        from geoplace.operations.sweeping import sweep
 
         if argument == "queries":
             from geoplace.queries import answering
@@ -91,7 +91,7 @@ def child(role: str, argument: str) -> None:
             places.editing.refresh_outdated()
             routes.editing.refresh_outdated()
             reindex_if_due()
-        work(argument, forget_expired)
+        work(argument, sweep)
 
 
 def _serve(host: str, port: int, prepare: Callable[[], None], queues: tuple[str, ...]) -> None:

@@ -27,8 +27,9 @@ def base_map() -> folium.Map:
     base._id = "main"
     base.default_js, base.default_css = [], []
     if settings.TILE_URL:
+        # folium refuses an empty attribution.
         folium.TileLayer(
-            settings.TILE_URL, attr=settings.TILE_ATTRIBUTION, max_native_zoom=19, max_zoom=MOST_ZOOM
+            settings.TILE_URL, attr=settings.TILE_ATTRIBUTION or " ", max_native_zoom=19, max_zoom=MOST_ZOOM
         ).add_to(base)
     return base
 

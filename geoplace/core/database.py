@@ -19,6 +19,8 @@ class Lock(IntEnum):
     ROUTE_INDEX = 3
     ROUTE = 4
     PLACE = 5
+    CATALOGUE = 6
+    STORAGE = 7
 
 
 @contextmanager
@@ -32,6 +34,14 @@ def locked(kind: Lock, number: int = 0, *, wait: bool = True) -> Iterator[bool]:
         if held:
             with suppress(Error):
                 rows("SELECT pg_advisory_unlock(%s, %s)", [int(kind), number])
+
+
+@contextmanager
+def catalogue_transaction() -> Iterator[None]:
+    """Writes to places, routes and no-go areas take turns, so that each sees all of the last. Keep the block short."""
+    with transaction.atomic():
+        rows("SELECT pg_advisory_xact_lock(%s, 0)", [int(Lock.CATALOGUE)])
+        yield
 
 
 @contextmanager

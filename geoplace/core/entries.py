@@ -1,7 +1,7 @@
 """What places and routes have in common."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +22,7 @@ NAME_LENGTH = 200
 
 READY, HIDDEN = "ready", "hidden"
 STATES = (READY, Job.Status.QUEUED.value, Job.Status.RUNNING.value, Job.Status.FAILED.value, HIDDEN)
+RECORDING_STATES = ("ready", "waiting", "leaving", "failed")
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,10 @@ class Status:
 class EntryQuerySet(models.QuerySet[Any]):
     def with_status(self) -> Self:
         """The one place where a status is decided: an entry is ready only when none of its jobs is outstanding."""
-        state = Case(When(status__in=Job.UNFINISHED, then="status"), default=Value(Job.Status.FAILED.value))
         by_job = (
             Job.outstanding()
             .filter(task__in=self.model.TASKS, subject=OuterRef("pk"))
-            .values(json=JSONObject(state=state, job="pk", stage="stage", progress="progress", error="error"))
+            .values(json=JSONObject(state="status", job="pk", stage="stage", progress="progress", error="error"))
         )
         at_rest = JSONObject(state=Case(When(searchable=True, then=Value(READY)), default=Value(HIDDEN)))
         return self.annotate(standing=Coalesce(Subquery(by_job[:1]), at_rest))
@@ -54,12 +54,17 @@ class Entry(models.Model):
     generated = models.BooleanField(default=False, editable=False, help_text="Rendered by GeoPlace, not filmed.")
     searchable = models.BooleanField(default=False, editable=False)
     notes = models.TextField(blank=True, editable=False, help_text="What was assumed, and what was dropped.")
+    fingerprint = models.CharField(max_length=64, editable=False, help_text="Two entries with one are the same.")
     created = models.DateTimeField(auto_now_add=True)
 
     objects = EntryQuerySet.as_manager()
 
     class Meta:
         abstract = True
+        constraints = (
+            # Empty for a duplicate from before there was this rule.
+            models.UniqueConstraint(fields=["fingerprint"], condition=~models.Q(fingerprint=""), name="%(class)s_once"),
+        )
 
     def __str__(self) -> str:
         return self.name
@@ -74,9 +79,17 @@ class Entry(models.Model):
         """What the index holds of it, in a few words."""
         raise NotImplementedError
 
-    def discard_unindexed(self) -> None:
-        """Undo an addition that failed."""
-        raise NotImplementedError
+    def remarks(self) -> list[str]:
+        """What a curator should know about it."""
+        return self.notes.splitlines()
+
+    def jobs(self) -> models.QuerySet[Job]:
+        return Job.objects.filter(task__in=self.TASKS, subject=self.pk)
+
+    def reread(self) -> Self:
+        if (current := EntryQuerySet(type(self)).filter(pk=self.pk).first()) is None:
+            raise GeoPlaceError(f"“{self.name}” has been deleted meanwhile.")
+        return current
 
     def update(self, **values: Any) -> None:
         """Write these columns alone: a curator may be editing the others, or have deleted the row."""
@@ -100,22 +113,27 @@ class AbstractRecording(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def state(self) -> str:
+        """One of RECORDING_STATES."""
+        raise NotImplementedError
+
+    @property
+    def entry(self) -> Any:
+        return getattr(self, self._meta.app_label.removesuffix("s"))
+
 
 def clean_name(name: str) -> str:
     name = " ".join(re.sub("[\x00-\x1f\x7f]", " ", name).encode(errors="replace").decode().split())
     if not 0 < len(name) <= NAME_LENGTH:
-        raise GeoPlaceError(f"A name needs 1 to {NAME_LENGTH} characters.")
+        raise GeoPlaceError(f"A name needs 1 to {NAME_LENGTH} characters.", "name")
     return name
 
 
 def to_geos(boundary: shapely.MultiPolygon) -> MultiPolygon:
-    return MultiPolygon([GEOSGeometry(memoryview(part.wkb)) for part in boundary.geoms], srid=4326)
-
-
-def storing(recordings: Sequence[tuple[AbstractRecording, Path]]) -> AbstractContextManager[None]:
-    for recording, path in recordings:
-        recording.name = storage.plain_name(path.name)
-    return storage.storing((recording.file, path) for recording, path in recordings)
+    """With outer rings counterclockwise, as GeoJSON wants them (RFC 7946)."""
+    parts = shapely.get_parts(shapely.orient_polygons(boundary))
+    return MultiPolygon([GEOSGeometry(memoryview(part.wkb)) for part in parts], srid=4326)
 
 
 def on_disk(recordings: Iterable[AbstractRecording]) -> AbstractContextManager[list[Path]]:

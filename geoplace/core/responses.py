@@ -1,11 +1,14 @@
 """Serve what is stored: pictures from the database, and files."""
 
 import re
+from contextlib import closing
 
 from django.db.models import QuerySet
 from django.db.models.fields.files import FieldFile
 from django.http import FileResponse, Http404, HttpResponse
 from django.http.response import HttpResponseBase
+
+from geoplace.core import storage
 
 LARGEST_PART_BYTES = 4 * 2**20  # a browser asks again for the rest
 
@@ -23,14 +26,14 @@ def ranged_response(header: str, file: FieldFile, content_type: str) -> HttpResp
     headers, size = {"Accept-Ranges": "bytes"}, file.size
     asked = re.fullmatch(r"bytes=(\d{0,18})-(\d{0,18})", header)
     if not asked or not any(asked.groups()):
-        return FileResponse(file.open("rb"), content_type=content_type, headers=headers)
+        stream = storage.open_stream(str(file.name))
+        return FileResponse(stream, content_type=content_type, headers=headers | {"Content-Length": str(size)})
     start = int(asked[1]) if asked[1] else max(0, size - int(asked[2]))
     stop = min(size, start + LARGEST_PART_BYTES, int(asked[2]) + 1 if all(asked.groups()) else size)
     if start >= stop:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
-    with file.open("rb"):
-        file.seek(start)
-        content = file.read(stop - start)
+    with closing(storage.open_stream(str(file.name), start, stop)) as stream:
+        content = stream.read(stop - start)
     return HttpResponse(
         content, content_type, status=206, headers=headers | {"Content-Range": f"bytes {start}-{stop - 1}/{size}"}
     )

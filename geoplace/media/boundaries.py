@@ -17,6 +17,8 @@ from geoplace.foundation.errors import GeoPlaceError
 from geoplace.media import files, geojson, kml
 
 POINT_RADIUS_M = 15.0
+EDGES_AT_A_TIME = 16
+MOST_NEAR_EDGES = 2_000_000  # pairs whose boxes meet; an outline has about three for each edge
 MALFORMED = (
     ValueError,
     TypeError,
@@ -70,6 +72,7 @@ def clean_boundary(geometry: shapely.Geometry) -> shapely.MultiPolygon:
     flat = shapely.force_2d(geometry)
     if len(points) and np.ptp(points[:, 0]) > 180:
         flat = shapely.transform(flat, lambda xy: np.column_stack([xy[:, 0] % 360, xy[:, 1]]))
+    _refuse_a_tangle(flat)
     whole = shapely.union_all([shapely.make_valid(part, method="structure") for part in shapely.get_parts(flat)])
     world = shapely.box(-180, -90, 180, 90)
     parts = shapely.get_parts([translate(whole, shift).intersection(world) for shift in (-360, 0, 360)])
@@ -77,6 +80,27 @@ def clean_boundary(geometry: shapely.Geometry) -> shapely.MultiPolygon:
     if not polygons:
         raise GeoPlaceError("The boundary encloses no area.")
     return shapely.MultiPolygon(polygons)
+
+
+def _refuse_a_tangle(polygons: shapely.Geometry) -> None:
+    rings = shapely.get_rings(shapely.get_parts(shapely.get_parts(polygons)))
+    points, ring = shapely.get_coordinates(rings, return_index=True)
+    is_edge = np.diff(ring) == 0
+    edges = shapely.linestrings(np.stack([points[:-1][is_edge], points[1:][is_edge]], axis=1))
+    tree, crossings, near = shapely.STRtree(edges), 0, 0
+    # A few at a time, so that a tangle is refused before all its crossings are found.
+    step = max(1, min(EDGES_AT_A_TIME, MOST_NEAR_EDGES // max(len(edges), 1)))
+    for start in range(0, len(edges), step):
+        own, other = tree.query(edges[start : start + step])
+        near += len(own)
+        later = other > start + own + 1
+        if near <= MOST_NEAR_EDGES:
+            crossings += shapely.crosses(edges[start + own[later]], edges[other[later]]).sum()
+        if crossings > limits.BOUNDARY_CROSSINGS or near > MOST_NEAR_EDGES:
+            raise GeoPlaceError(
+                f"The boundary is too tangled to be mended; the limit is {limits.BOUNDARY_CROSSINGS:,} crossings."
+                " Are its points in order?"
+            )
 
 
 def around(lat: float, lon: float) -> shapely.MultiPolygon:

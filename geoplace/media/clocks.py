@@ -8,10 +8,7 @@ from geoplace.media.spelling import iso_time
 
 ZONES_H = (*range(-12, 15), -9.5, -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 8.75, 9.5, 10.5, 12.75, 13.75)
 SAME_START_S = 1.5
-ASK = (
-    "Give the offset: how many seconds after the track's first fix the video starts (--offset on the command line;"
-    " 0 aligns their starts)."
-)
+ASK = "Give the time offset: how many seconds after the track's first fix the video starts (0 aligns their starts)."
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,9 @@ def synchronise(
     """The track timed against the video, and a sentence on what was assumed."""
     times = track.video_s if track.video_s is not None else track.utc_s
     if times is None:
-        raise GeoPlaceError(f"{track.source} has no times, so it cannot be matched to a video. Export it with times.")
+        raise GeoPlaceError(
+            f"{track.source} has no times, so it cannot be matched to a video. Export it with times.", "track"
+        )
     if offset_s is not None:
         shifted = replace(track, video_s=times - times[0] - offset_s)
         return shifted, f"The video starts {offset_s:g} s after the first fix of {track.source}, as given."
@@ -37,13 +36,14 @@ def synchronise(
     if track.video_s is not None and first < duration_s:
         return track, f"The fixes of {track.source} are placed by their time in the video."
     if track.utc_s is None:
-        raise GeoPlaceError(f"The times in {track.source} have no date and lie past the video's end. {ASK}")
+        raise GeoPlaceError(f"The times in {track.source} have no date and lie past the video's end. {ASK}", "offset_s")
     first, last = float(track.utc_s[0]), float(track.utc_s[-1])
     if clock_s is None:
         if abs(last - first - duration_s) > max(2.0, min(0.02 * duration_s, 5.0)):
             raise GeoPlaceError(
                 f"The video has no clock, and lasts {duration_s:.0f} s where {track.source} lasts"
-                f" {last - first:.0f} s. {ASK}"
+                f" {last - first:.0f} s. {ASK}",
+                "offset_s",
             )
         return track.starting_at(
             first
@@ -52,11 +52,12 @@ def synchronise(
     if not fitting:
         raise GeoPlaceError(
             f"The video ({iso_time(clock_s)} to {iso_time(clock_s + duration_s)} by its clock) and {track.source}"
-            f" ({iso_time(first)} to {iso_time(last)}) do not overlap in any time zone. Is it the right track? {ASK}"
+            f" ({iso_time(first)} to {iso_time(last)}) do not overlap in any time zone. Is it the right track? {ASK}",
+            "offset_s",
         )
     if fitting[-1].start_utc_s - fitting[0].start_utc_s > SAME_START_S:
         choices = "; ".join(f"{r.start_utc_s - first:.0f} if the clock shows {r.meaning}" for r in fitting[:12])
-        raise GeoPlaceError(f"The video fits {track.source} in several ways. {ASK} It is {choices}.")
+        raise GeoPlaceError(f"The video fits {track.source} in several ways. {ASK} It is {choices}.", "offset_s")
     reading = fitting[-1]
     return track.starting_at(reading.start_utc_s), (
         f"The video's clock was read as {reading.meaning}:"

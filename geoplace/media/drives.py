@@ -36,7 +36,7 @@ class Drive:
     camera_heading_deg: np.ndarray  # NaN unless the camera said
     frame_interval_s: float | None  # None for photos
     projection: str
-    notes: tuple[str, ...]
+    notes: list[str]  # reading the images may add to them
     images: ImageReader
 
     def every(self, spacing_m: float) -> np.ndarray:
@@ -89,7 +89,7 @@ def read_drive(footage: Sequence[Path], tracks: Sequence[Path], offset_s: float 
     if videos:
         drive = _video_drive([open_video(path) for path in videos], tracks, offset_s)
     else:
-        drive = _photo_drive([open_photo(path) for path in photos], tracks, offset_s)
+        drive = _photo_drive(photos, tracks, offset_s)
     if len(drive.xyz) < 2 or np.linalg.norm(np.ptp(drive.xyz, axis=0)) < 2:
         raise GeoPlaceError(
             " ".join([*drive.notes, "The frames that have a position do not move, so they make no route."])
@@ -119,7 +119,7 @@ def _video_drive(videos: list[Video], tracks: Sequence[Path], offset_s: float | 
     xyz, piece = track.positions_at(times_s + starts_s[owner])
     on_track = piece >= 0
     if not on_track.any():
-        raise GeoPlaceError(" ".join([*notes, "No frame of the video lies on the track."]))
+        raise GeoPlaceError(" ".join([*notes, "No frame of the video lies on the track."]), "track")
     if not on_track.all():
         notes.append(
             f"Dropped {(~on_track).sum()} of {len(piece)} frames that lie outside the track or in a gap of it."
@@ -135,7 +135,7 @@ def _video_drive(videos: list[Video], tracks: Sequence[Path], offset_s: float | 
 
     headings = np.full(len(owner), UNKNOWN)
     return Drive(
-        xyz[on_track], piece[on_track], headings, videos[0].frame_interval_s, videos[0].projection, tuple(notes), images
+        xyz[on_track], piece[on_track], headings, videos[0].frame_interval_s, videos[0].projection, notes, images
     )
 
 
@@ -167,18 +167,19 @@ def _joined_track(
         fixes += [Fix(*values) for values in zip(*columns, strict=True)]
     joined = build_track("the drive", fixes)
     if joined is None:
-        raise GeoPlaceError(" ".join([*notes, "Give a track file (--gps), or use the camera's original file."]))
+        raise GeoPlaceError(" ".join([*notes, "Give a track file, or use the camera's original file."]), "track")
     return joined
 
 
-def _photo_drive(photos: list[Photo], tracks: Sequence[Path], offset_s: float | None) -> Drive:
+def _photo_drive(paths: list[Path], tracks: Sequence[Path], offset_s: float | None) -> Drive:
+    photos, notes = files.readable(paths, open_photo)
     if len(tracks) > 1:
         raise GeoPlaceError(f"There are several track files ({', '.join(path.name for path in tracks)}); give one.")
     if all(photo.camera_s is not None for photo in photos):
         by_name = {path: place for place, path in enumerate(files.natural_order(photo.path.name for photo in photos))}
         photos.sort(key=lambda photo: (photo.camera_s or 0, by_name[photo.path.name]))
     track = read_track(tracks[0]) if tracks else _exif_track(photos)
-    notes, count = list(track.notes), len(photos)
+    notes, count = [*notes, *track.notes], len(photos)
     if any(track.files):
         photos, rows = (
             _named_photos(photos, track) if tracks else ([photos[int(n)] for n in track.files], np.arange(len(track)))
@@ -203,9 +204,16 @@ def _photo_drive(photos: list[Photo], tracks: Sequence[Path], offset_s: float | 
         notes.append(f"Dropped {count - len(photos)} of {count} photos that have no position.")
 
     def images(numbers: np.ndarray, longest_px: int) -> Iterator[tuple[int, np.ndarray]]:
-        return parallel_map(lambda number: (int(number), photos[number].decode(longest_px)), numbers)
+        def decode(number: int) -> tuple[int, np.ndarray] | None:
+            try:
+                return number, photos[number].decode(longest_px)
+            except GeoPlaceError as error:
+                notes.append(files.left_out(error))
+                return None
 
-    return Drive(xyz, piece, headings, None, photos[0].projection, tuple(notes), images)
+        return filter(None, parallel_map(decode, numbers.tolist()))
+
+    return Drive(xyz, piece, headings, None, photos[0].projection, notes, images)
 
 
 def _exif_track(photos: list[Photo]) -> Track:
@@ -222,7 +230,7 @@ def _exif_track(photos: list[Photo]) -> Track:
     )
     track = build_track("the photos' GPS", fixes)
     if track is None:
-        raise GeoPlaceError("The photos have no GPS position. Put a track.csv (file,lat,lon) beside them.")
+        raise GeoPlaceError("The photos have no GPS position. Put a track.csv (file,lat,lon) beside them.", "track")
     return track
 
 

@@ -4,7 +4,7 @@ import stat
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import TypeVar
@@ -23,7 +23,9 @@ SUFFIXES = {
 }
 KINDS = {suffix: kind for kind, suffixes in SUFFIXES.items() for suffix in suffixes.split()}
 Name = TypeVar("Name", str, Path)
-CLUTTER = {"__macosx", "@eadir", "$recycle.bin", "system volume information"}
+Opened = TypeVar("Opened")
+MOST_NAMED = 10
+CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "system volume information"}
 
 
 def kind_of(path: PurePath) -> str | None:
@@ -41,6 +43,30 @@ def require_file(path: Path) -> None:
         raise GeoPlaceError(f"{path} is not a file.")
     if not path.stat().st_size:
         raise GeoPlaceError(f"{path.name} is empty.")
+
+
+def readable(paths: Iterable[Path], read: Callable[[Path], Opened]) -> tuple[list[Opened], list[str]]:
+    """What opens, and a note on each file that does not. It is an error if none does."""
+    opened, errors = [], []
+    for path in paths:
+        try:
+            opened.append(read(path))
+        except GeoPlaceError as error:
+            errors.append(error)
+    if errors and not opened:
+        raise errors[0]
+    return opened, list(map(left_out, errors))
+
+
+def left_out(error: GeoPlaceError) -> str:
+    return f"{error} It was left out."
+
+
+def unused_note(found: Iterable[Path], used: Collection[Path]) -> list[str]:
+    """No file is passed over in silence."""
+    names = [path.name for path in sorted(set(found) - set(used))]
+    more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
+    return [f"Not used: {', '.join(names[:MOST_NAMED])}{more}."] if names else []
 
 
 def read_bytes(path: Path) -> bytes:
@@ -78,7 +104,7 @@ def gathered(paths: Iterable[Path]) -> Iterator[list[Path]]:
             if kind_of(path) == "archive" and not path.is_dir():
                 path = unzip(path, Path(scratch, str(number)))
             if path.is_dir():
-                found += filter(kind_of, inside(path))
+                found += inside(path)
             else:
                 require_file(path)
                 found.append(path)

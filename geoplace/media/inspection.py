@@ -1,7 +1,8 @@
 """What GeoPlace reads from a file, for `geoplace inspect`."""
 
+from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from geoplace.foundation.errors import GeoPlaceError
@@ -10,9 +11,9 @@ from geoplace.media.boundaries import NoPolygonError, read_boundary
 from geoplace.media.gps import Fix, Track, build_track, read_track
 from geoplace.media.gps.in_video import embedded_track
 from geoplace.media.gps.track import UNKNOWN
-from geoplace.media.photos import open_photo
+from geoplace.media.photos import Photo, open_photo
 from geoplace.media.spelling import iso_time
-from geoplace.media.video import open_video
+from geoplace.media.video import Video, open_video
 
 MAY_BE_BOUNDARIES = {".geojson", ".json", ".kml", ".kmz"}
 
@@ -31,6 +32,22 @@ def inspect(path: Path) -> dict[str, Any]:
             return _boundary(path)
     track = read_track(path)
     return {"kind": "track", "gps": _gps(track), "notes": list(track.notes)}
+
+
+def open_footage(path: Path) -> Video | Photo:
+    require_kind(path, ("video", "photo"))
+    return open_video(path) if files.kind_of(path) == "video" else open_photo(path)
+
+
+def require_kind(path: PurePath, kinds: Collection[str]) -> None:
+    if files.kind_of(path) not in kinds:
+        raise GeoPlaceError(f"{path.name} is not a {' or '.join(kinds)} file, going by its suffix.")
+
+
+def require_readable(path: Path, kinds: Collection[str]) -> None:
+    require_kind(path, kinds)
+    if files.kind_of(path) != "archive":
+        (read_track if files.kind_of(path) == "track" else open_footage)(path)
 
 
 def _video(path: Path) -> dict[str, Any]:

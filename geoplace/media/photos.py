@@ -21,6 +21,7 @@ from geoplace.media.spelling import parse_degrees
 from geoplace.vision.images import fitted_size, shrink
 
 FORMATS = ["JPEG", "PNG", "WEBP", "HEIF"]
+STRIP_ROWS = 128
 TURNED_ORIENTATIONS = {5, 6, 7, 8}
 GPS, TAG = ExifTags.GPS, ExifTags.Base
 
@@ -50,11 +51,7 @@ class Photo:
         with _opened(self.path) as stored:
             # A JPEG decodes several times faster straight to a fraction of its size.
             stored.draft("RGB", fitted_size(*stored.size, longest_px))
-            picture = stored.point(lambda value: value / 257) if stored.mode.startswith("I") else stored
-            if picture.has_transparency_data:
-                picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
-            picture = picture if picture.mode == "RGB" else picture.convert("RGB")
-            picture = picture.reduce(max(1, max(picture.size) // (2 * longest_px)))
+            picture = _reduced(stored, max(1, max(stored.size) // (2 * longest_px)))
             picture.getexif()[TAG.Orientation] = stored.getexif().get(TAG.Orientation, 1)
             ImageOps.exif_transpose(picture, in_place=True)
             return cv2.cvtColor(shrink(np.asarray(picture), longest_px), cv2.COLOR_RGB2BGR)
@@ -88,8 +85,9 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise GeoPlaceError(f"{path.name} is a raw 360° photo. Export it as an equirectangular JPEG first.")
     try:
         with Image.open(path, formats=FORMATS) as stored:
-            if stored.width * stored.height > limits.PHOTO_PIXELS:
-                raise GeoPlaceError(f"{path.name} is over the limit of {limits.PHOTO_PIXELS // 10**6} megapixels.")
+            most = min(limits.PHOTO_PIXELS, limits.PHOTO_DECODING_BYTES // _decoding_bytes(stored))
+            if stored.width * stored.height > most:
+                raise GeoPlaceError(f"{path.name} is over the limit of {most // 10**6} megapixels for its format.")
             if min(stored.size) < limits.SMALLEST_SIDE_PX:
                 raise GeoPlaceError(f"{path.name} is too small: {stored.width} × {stored.height} pixels.")
             yield stored
@@ -99,6 +97,25 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise GeoPlaceError(
             f"{path.name} is damaged or cut short: {getattr(error, 'strerror', None) or error}."
         ) from error
+
+
+def _decoding_bytes(stored: Image.Image) -> int:
+    """For each pixel. These decoders hold their own copies of the whole picture."""
+    bands = len(stored.getbands())
+    return 2 * bands if stored.info.get("progressive") else {"WEBP": 16, "HEIF": 4 + bands}.get(str(stored.format), 4)
+
+
+def _reduced(stored: Image.Image, factor: int) -> Image.Image:
+    """In RGB, on white. A strip at a time, since each conversion of the whole would be another copy of it."""
+    width, height = stored.size
+    reduced, rows = Image.new("RGB", (-(-width // factor), -(-height // factor))), factor * -(-STRIP_ROWS // factor)
+    for top in range(0, height, rows):
+        strip = stored.crop((0, top, width, min(top + rows, height)))
+        strip = strip.point(lambda value: value / 257) if strip.mode.startswith("I") else strip
+        if strip.has_transparency_data:
+            strip = Image.alpha_composite(Image.new("RGBA", strip.size, "white"), strip.convert("RGBA"))
+        reduced.paste(strip.convert("RGB").reduce(factor), (0, top // factor))
+    return reduced
 
 
 def _xmp_properties(packet: bytes) -> dict[str, str]:

@@ -1,13 +1,15 @@
-"""A whole installation as one ZIP: a dump of the database, and every stored file."""
+"""A whole installation as one ZIP: a dump of the database, every stored file that it needs, and their sums."""
 
+import hashlib
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 import zipfile
-from contextlib import suppress
+import zlib
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import IO, Any
 
 from django.apps import apps
 from django.core.files import File
@@ -16,51 +18,47 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from geoplace import __version__
-from geoplace.core import storage
+from geoplace.core import database, sample_town, storage
+from geoplace.core.entries import AbstractRecording
 from geoplace.foundation import programs
 from geoplace.foundation.errors import GeoPlaceError
 from geoplace.foundation.progress import Progress
 from geoplace.operations.startup import migrate
+from geoplace.queries.models import Query
 
 FORMAT = 1
 MANIFEST, DUMP, FILES = "geoplace.json", "database.dump", "files/"
 USERS_DATA = ("places.Place", "routes.Route", "queries.Query", "privacy.NoGoArea")
+UNOWNED_FOLDERS = (sample_town.FOLDER, "descriptors")
+CHUNK_BYTES = 2**20
+MOST_TRIES = 3
 
 
-def back_up(path: Path, progress: Progress) -> None:
-    """Safe while the site runs. The file appears only when it is complete, and only its owner can read it."""
+class RecordingRemovedError(Exception):
+    """The dump needs a file that a curator has removed since."""
+
+
+def back_up(path: Path, progress: Progress) -> list[str]:
+    """Safe while the site runs. The file appears only when it is complete, and only its owner can read it.
+
+    Returns what storage has lost. The rest is saved all the same.
+    """
     if path.exists():
         raise GeoPlaceError(f"{path} exists already. Choose another name.")
-    manifest = {
-        "format": FORMAT,
-        "version": __version__,
-        "migrations": sorted(MigrationLoader(connection).applied_migrations),
-    }
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".geoplace-") as scratch:
-        dump, partial = Path(scratch, DUMP), Path(scratch, "backup")
-        progress("Dumping the database", 0)
-        _run("pg_dump", "--format=custom", "--compress=lz4", "--exclude-extension=*", f"--file={dump}")
-        partial.touch(mode=0o600)
-        with zipfile.ZipFile(partial, "w") as archive:
-            archive.writestr(MANIFEST, json.dumps(manifest))
-            archive.write(dump, DUMP)
-            names = list(storage.stored_names(""))
-            for number, name in enumerate(names):
-                progress("Copying files", number / len(names))
-                # A file may have been deleted since the listing.
-                with (
-                    suppress(FileNotFoundError),
-                    default_storage.open(name) as file,
-                    archive.open(FILES + name, "w", force_zip64=True) as copy,
-                ):
-                    shutil.copyfileobj(file, copy)
-        with partial.open("rb") as written:
-            os.fsync(written.fileno())
-        partial.rename(path)
+        (partial := Path(scratch, "backup")).touch(mode=0o600)
+        for _ in range(MOST_TRIES):
+            with suppress(RecordingRemovedError):
+                lost = _write(partial, Path(scratch, DUMP), progress)
+                with partial.open("rb") as written:
+                    os.fsync(written.fileno())
+                partial.rename(path)
+                return lost
+    raise GeoPlaceError("Recordings kept being removed while they were being copied. Try again.")
 
 
-def restore(path: Path, progress: Progress) -> None:
-    """Into an empty installation only, so that nothing can be overwritten."""
+def restore(path: Path, progress: Progress) -> list[str]:
+    """Into an empty installation only, so that nothing can be overwritten. Returns what the backup lacks."""
     if (
         any(apps.get_model(label).objects.exists() for label in USERS_DATA)
         or apps.get_model("auth.User").objects.count() > 1
@@ -72,10 +70,10 @@ def restore(path: Path, progress: Progress) -> None:
             unknown = set(map(tuple, manifest["migrations"])) - set(MigrationLoader(None).disk_migrations)
             if manifest["format"] > FORMAT or unknown:
                 raise GeoPlaceError(f"{path.name} was made by a newer GeoPlace ({manifest['version']}). Upgrade first.")
-            dump, names = (
-                archive.extract(DUMP, scratch),
-                [name for name in archive.namelist() if name.startswith(FILES)],
-            )
+            _check_sums(archive, manifest.get("sha256", {}), progress)
+            dump = archive.extract(DUMP, scratch)
+            _run("pg_restore", "--list", dump)
+            names = [name for name in archive.namelist() if name.startswith(FILES)]
             for number, name in enumerate(names):
                 progress("Copying files", number / len(names))
                 default_storage.delete(name.removeprefix(FILES))
@@ -85,18 +83,118 @@ def restore(path: Path, progress: Progress) -> None:
             tables = [*connection.introspection.django_table_names(only_existing=True), "django_migrations"]
             with connection.cursor() as cursor:
                 cursor.execute(f"DROP TABLE {', '.join(map(connection.ops.quote_name, tables))} CASCADE")
-            _run("pg_restore", "--single-transaction", "--no-owner", "--no-acl", dump)
-    except (zipfile.BadZipFile, KeyError, ValueError) as error:
+            _run(
+                "pg_restore",
+                f"--dbname={connection.settings_dict['NAME']}",
+                "--single-transaction",
+                "--no-owner",
+                "--no-acl",
+                "--no-comments",
+                dump,
+            )
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
         raise GeoPlaceError(f"{path.name} is not a whole GeoPlace backup: {error}") from error
     migrate()
+    # Those that their visitors deleted while the backup was being made.
+    Query.objects.filter(upload__in=manifest.get("deleted", [])).delete()
+    return manifest.get("lost", [])
+
+
+def _write(path: Path, dump: Path, progress: Progress) -> list[str]:
+    progress("Dumping the database", 0)
+    with database.snapshot():
+        [(snapshot,)] = database.rows("SELECT pg_export_snapshot()")
+        compression = "lz4" if _server_version() >= 16 else "1"
+        # Naming the built-in extension leaves out the others, which only a superuser could restore.
+        _run(
+            "pg_dump",
+            "-Fc",
+            f"--compress={compression}",
+            "--extension=plpgsql",
+            f"--snapshot={snapshot}",
+            f"--file={dump}",
+        )
+        migrations = sorted(MigrationLoader(connection).applied_migrations)
+        owners = {
+            getattr(row, column).name: (row, column)
+            for model, column in storage.file_columns()
+            for row in model.objects.exclude(**{column: ""}).only(column, "name")
+        }
+    names = [*owners, *(name for folder in UNOWNED_FOLDERS for name in storage.stored_names(folder))]
+    sums, lost, deleted = {}, [], []
+    with zipfile.ZipFile(path, "w") as archive:
+        with dump.open("rb") as file:
+            sums[DUMP] = _copy(file, archive, DUMP)
+        for number, name in enumerate(names):
+            progress("Copying files", number / len(names))
+            with suppress(FileNotFoundError), closing(storage.open_stream(name)) as file:
+                sums[FILES + name] = _copy(file, archive, FILES + name)
+        for name, (row, column) in owners.items():
+            if fault := _fault(row, column, sums.get(FILES + name)):
+                lost.append(f"{fault} ({name})")
+            elif FILES + name not in sums:
+                deleted.append(name)
+        manifest = {"format": FORMAT, "version": __version__, "migrations": migrations}
+        archive.writestr(MANIFEST, json.dumps(manifest | {"sha256": sums, "lost": lost, "deleted": deleted}))
+    return lost
+
+
+def _fault(row: Any, column: str, digest: str | None) -> str | None:
+    """What is wrong with a row's file, which has this digest, or none if it was not there."""
+    is_recording, today = isinstance(row, AbstractRecording), type(row).objects.filter(pk=row.pk).first()
+    if today is None:
+        if is_recording and not digest:
+            raise RecordingRemovedError
+        return None
+    label = (
+        f"{row.name} of “{today.entry}”" if is_recording else f"The {column} of the {row._meta.verbose_name} {row.name}"
+    )
+    if not digest:
+        return f"{label} is missing from storage"
+    return f"{label} is damaged in storage" if is_recording and digest != today.sha256 else None
+
+
+def _copy(file: IO[bytes], archive: zipfile.ZipFile, name: str) -> str:
+    digest = hashlib.sha256()
+    with archive.open(name, "w", force_zip64=True) as copy:
+        while chunk := file.read(CHUNK_BYTES):
+            digest.update(chunk)
+            copy.write(chunk)
+    return digest.hexdigest()
+
+
+def _check_sums(archive: zipfile.ZipFile, sums: dict[str, str], progress: Progress) -> None:
+    """Reading also checks the ZIP's own CRCs, which are all that a backup from before 0.3.0 has."""
+    names = sorted({DUMP, *sums, *archive.namelist()})
+    for number, name in enumerate(names):
+        progress("Checking the backup", number / len(names))
+        with archive.open(name) as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+        if sums.get(name, digest) != digest:
+            raise ValueError(f"{name} differs from its sum")
+
+
+def _server_version() -> int:
+    return int(database.rows("SHOW server_version_num")[0][0]) // 10_000
 
 
 def _run(program: str, *arguments: str) -> None:
-    names = {"host": "PGHOST", "port": "PGPORT", "user": "PGUSER", "password": "PGPASSWORD", "sslmode": "PGSSLMODE"}
+    """Of the server's own version: an older program refuses it, and a newer one writes what it cannot read."""
+    names = {
+        "dbname": "PGDATABASE",
+        "host": "PGHOST",
+        "port": "PGPORT",
+        "user": "PGUSER",
+        "password": "PGPASSWORD",
+        "sslmode": "PGSSLMODE",
+    }
     parameters = connection.get_connection_params()
     environment = os.environ | {
         variable: str(parameters[name]) for name, variable in names.items() if parameters.get(name)
     }
-    command = [str(programs.bin_folder(programs.SERVERS) / program), f"--dbname={parameters['dbname']}", *arguments]
-    if (done := subprocess.run(command, env=environment, capture_output=True, text=True)).returncode:
+    wanted = f"postgresql {_server_version()}.*"
+    folder = programs.bin_folder(programs.SERVERS if wanted in programs.SERVERS else (wanted,))
+    if (
+        done := subprocess.run([folder / program, *arguments], env=environment, capture_output=True, text=True)
+    ).returncode:
         raise GeoPlaceError(f"{program} failed: {done.stderr.strip()[-600:]}")

@@ -16,7 +16,6 @@ from geoplace.foundation import geo
 from geoplace.foundation.errors import GeoPlaceError
 from geoplace.foundation.progress import Progress, silent
 from geoplace.media import files, spelling
-from geoplace.media.drives import tracks_beside
 from geoplace.media.tables import POSITION_COLUMNS, read_table
 from geoplace.operations.metrics import equal_error_rate
 from geoplace.queries.answering import photo_result, video_result
@@ -24,7 +23,6 @@ from geoplace.queries.results import PhotoResult, VideoResult
 from places.editing import add_place, read_places
 from places.models import Place
 from routes.editing import add_route
-from routes.models import Route
 
 RIGHT_M, WRONG_M = 25, 100
 
@@ -157,7 +155,7 @@ def _add_references(folder: Path, of_places: bool, progress: Progress) -> None:
             add_place(place)
         for path in () if of_places else files.natural_order((folder / "reference").iterdir()):
             if not path.name.startswith(".") and (path.is_dir() or files.kind_of(path) in ("video", "archive")):
-                add_route(Route(name=path.stem), [path, *tracks_beside([path])])
+                add_route(path.stem, [path])
     if errors := [job.error for job in jobs if job.error]:
         raise GeoPlaceError(errors[0])
 

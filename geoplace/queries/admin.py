@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from geoplace.core.admin import EntryAdmin, OwnerAdmin, status_html
+from geoplace.core.admin import CarefulAdmin, OwnerAdmin, status_html
 from geoplace.core.entries import Status
 from geoplace.queries.models import Query
 
@@ -14,7 +14,7 @@ class QueryAdmin(OwnerAdmin):
     fields = readonly_fields = list_display
     list_filter = ("kind", "job__status")
     list_select_related = ("job",)
-    Media = EntryAdmin.Media
+    Media = CarefulAdmin.Media
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

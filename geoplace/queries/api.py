@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
@@ -15,8 +16,8 @@ from rest_framework.response import Response
 
 from geoplace.core import storage
 from geoplace.core.jobs.models import Job
+from geoplace.core.requests import PositionField, StrictSerializer
 from geoplace.core.responses import picture_response, ranged_response
-from geoplace.foundation import geo
 from geoplace.queries import evidence, exports, intake
 from geoplace.queries.models import Evidence, Query
 from geoplace.queries.results import as_json
@@ -24,12 +25,12 @@ from geoplace.queries.results import as_json
 PREVIEW_TYPES = {Query.Kind.PHOTO: "image/jpeg", Query.Kind.VIDEO: "video/mp4"}
 
 
-class NewQuery(serializers.Serializer[None]):
+class NewQuery(StrictSerializer):
     file = serializers.FileField(help_text="A photo or a video.")
     method = serializers.ChoiceField(
         Query.Method.choices, default=Query.Method.AUTO, help_text="thi is for videos and boosted for photos."
     )
-    near = serializers.CharField(required=False, help_text="LAT,LON: favour places near here.")
+    near = PositionField(required=False, help_text="LAT,LON: favour places near here.")
 
 
 class QuerySerializer(serializers.ModelSerializer[Query]):
@@ -97,17 +98,17 @@ class QueryViewSet(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, viewsets
     @extend_schema(request=NewQuery, responses={202: QuerySerializer})
     def create(self, request: Request) -> Response:
         """Ask where a photo or video was taken, then poll the query until its status is done or failed."""
-        form = NewQuery(data=request.data)
-        form.is_valid(raise_exception=True)
-        given = form.validated_data
-        near = geo.parse_position(given["near"]) if "near" in given else None
+        given = NewQuery.read(request)
         with storage.received([given["file"]]) as [path]:
-            query = intake.submit(path, given["method"], near)
+            query = intake.submit(path, given["method"], given.get("near"))
         return Response(self.get_serializer(query).data, status.HTTP_202_ACCEPTED)
 
     def destroy(self, request: Request, token: str) -> Response:
         """Cancel the query if it is running, and delete it with its files."""
-        return super().destroy(request)
+        with transaction.atomic():
+            # Locked, so that no job gives it another file or picture between the reading and the deleting.
+            Query.objects.select_for_update().filter(token=token).first()
+            return super().destroy(request)
 
     @extend_schema(
         responses={(200, "*/*"): OpenApiTypes.BINARY},
@@ -126,7 +127,7 @@ class QueryViewSet(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, viewsets
             headers={"Content-Disposition": f'attachment; filename="geoplace.{kind}"'},
         )
 
-    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY, (206, "*/*"): OpenApiTypes.BINARY})
     @action(detail=True)
     def preview(self, request: Request, token: str) -> HttpResponseBase:
         """The small copy of the upload: JPEG or H.264, with range requests."""

@@ -18,10 +18,10 @@ def submit(path: Path, method: str = "auto", near: tuple[float, float] | None = 
     kind = files.kind_of(path)
     if kind not in Query.Kind.values:
         raise GeoPlaceError(
-            f"{path.name} is not a photo (JPEG, PNG, WebP, HEIC) or a video (MP4, MOV, MKV, WebM, AVI, TS)."
+            f"{path.name} is not a photo (JPEG, PNG, WebP, HEIC) or a video (MP4, MOV, MKV, WebM, AVI, TS).", "file"
         )
     if method not in ("auto", "thi" if kind == Query.Kind.VIDEO else "boosted"):
-        raise GeoPlaceError(f"The method {method} is not for a {kind}.")
+        raise GeoPlaceError(f"The method {method} is not for a {kind}.", "method")
     query = Query(kind=kind, name=path.name, method=method, near=near)
     with storage.storing([(query.upload, path)]):
         query.save()

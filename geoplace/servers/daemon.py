@@ -14,6 +14,7 @@ from geoplace.foundation.errors import GeoPlaceError
 
 START_TIMEOUT_S = 120
 STOP_TIMEOUT_S = 60
+LISTENS_WITHIN_S = 5
 MOST_LAUNCHES = 10
 POLL_S = 0.01
 
@@ -23,6 +24,7 @@ class Daemon:
     program: str
     pid_file: Path
     log_file: Path
+    socket: Path
     answers: Callable[[], bool]
     launch: Callable[[], subprocess.Popen[bytes]]
 
@@ -31,7 +33,8 @@ class Daemon:
             process = psutil.Process(int(self.pid_file.read_text().partition("\n")[0]))
             # After a crash the number may be another process's, which then is younger than the file.
             older = process.create_time() <= self.pid_file.stat().st_mtime + 2
-            if older and process.name() == self.program and process.status() != psutil.STATUS_ZOMBIE:
+            # In a copy of a running home, it is the original's.
+            if older and process.name() == self.program and self.pid_file.parent.samefile(process.cwd()):
                 return process
         return None
 
@@ -40,6 +43,8 @@ class Daemon:
         deadline, launches = time.monotonic() + START_TIMEOUT_S, 0
         launched: subprocess.Popen[bytes] | None = None
         while not self.answers():
+            if self._has_lost_its_socket():
+                self.stop()
             gone = (launched is None or launched.poll() is not None) and self.process() is None
             if time.monotonic() > deadline or (gone and launches == MOST_LAUNCHES):
                 log = self.log_file.read_text(errors="replace")[-600:].strip()
@@ -49,6 +54,11 @@ class Daemon:
                 self.pid_file.unlink(missing_ok=True)
                 launched, launches = self.launch(), launches + 1
             time.sleep(POLL_S)
+
+    def _has_lost_its_socket(self) -> bool:
+        """Systems clean /tmp. The server runs on, but no one can reach it."""
+        process = None if self.socket.exists() else self.process()
+        return process is not None and time.time() - process.create_time() > LISTENS_WITHIN_S
 
     def stop(self) -> None:
         if process := self.process():

@@ -21,7 +21,9 @@ SETTINGS = {"listen_addresses": "", "shared_buffers": "256MB", "jit": "off", "ma
 
 
 def daemon() -> Daemon:
-    return Daemon("postgres", _data() / "postmaster.pid", _log(), _answers, _launch)
+    return Daemon(
+        "postgres", _data() / "postmaster.pid", _log(), sockets.postgres_folder() / ".s.PGSQL.5432", _answers, _launch
+    )
 
 
 def _data() -> Path:

@@ -10,7 +10,7 @@ from geoplace.servers.daemon import Daemon
 
 
 def daemon() -> Daemon:
-    return Daemon("redis-server", _pid_file(), _log(), _answers, _launch)
+    return Daemon("redis-server", _pid_file(), _log(), sockets.redis_socket(), _answers, _launch)
 
 
 def _pid_file() -> Path:

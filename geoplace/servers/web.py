@@ -4,6 +4,7 @@ from typing import Any
 
 from gunicorn.app.base import BaseApplication
 
+from geoplace.foundation import scratch
 from geoplace.foundation.parallel import cores
 
 
@@ -20,6 +21,7 @@ class WebServer(BaseApplication):
             "graceful_timeout": 2,
             "loglevel": "warning",
             "preload_app": True,
+            "post_fork": lambda server, worker: scratch.claim(),
             "control_socket_disable": True,
         }
         for name, value in settings.items():

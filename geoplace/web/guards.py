@@ -12,8 +12,9 @@ import django_rq
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect, JsonResponse
 from django.http.response import HttpResponseBase
+from django.middleware.common import CommonMiddleware
 from redis import RedisError
 from rest_framework.authtoken.models import Token
 
@@ -21,6 +22,7 @@ from geoplace.core.jobs.models import Job
 
 LOGIN_PATHS = ("/login/", "/admin/login/")
 HEALTH_PATH, QUERIES_PATH = "/health/", "/api/queries/"
+JSON_PATHS = ("/api/", "/map/")
 LOGIN_WINDOW_S = 300
 LOGINS_PER_CLIENT, LOGINS_PER_NAME = 10, 30
 VISITOR_BODY_BYTES = 2**20
@@ -28,6 +30,16 @@ FORM_BYTES = 2**16  # around the file in an upload
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 logger = logging.getLogger(__name__)
+
+
+class SameMethodRedirect(HttpResponsePermanentRedirect):
+    status_code = 308
+
+
+class AppendSlash(CommonMiddleware):
+    """After a 301, clients turn a POST into a GET, which answers 200 and adds nothing."""
+
+    response_redirect_class = SameMethodRedirect
 
 
 class Guards:
@@ -49,6 +61,8 @@ class Guards:
         except (OperationalError, InterfaceError) as error:
             response = self.process_exception(request, error)
         response = response or self.get_response(request)
+        if request.path.startswith(JSON_PATHS) and response.status_code >= 400 and "html" in response["Content-Type"]:
+            response = _refuse(response.status_code, f"{response.reason_phrase}.")  # one of Django's own pages
         response["Content-Security-Policy"] = self.policy
         return response
 
@@ -66,21 +80,17 @@ def _refusal(request: HttpRequest) -> HttpResponse | None:
     if wait_s := _throttle(f"requests:{client}", settings.REQUESTS_PER_MINUTE, 60):
         return _refuse(429, f"Too many requests. Try again in {wait_s} seconds.", wait_s)
     if settings.REQUIRE_LOGIN and request.path not in (*LOGIN_PATHS, HEALTH_PATH) and not _is_signed_in(request):
-        return (
-            _refuse(401, "Sign in, or send a token.")
-            if request.path.startswith(("/api/", "/map/"))
-            else redirect_to_login(request.get_full_path())
-        )
+        return _ask_to_sign_in(request)
     length = request.META.get("CONTENT_LENGTH", "")
     size, is_query = int(length) if length.isdecimal() else 0, is_post and request.path == QUERIES_PATH
     if size > VISITOR_BODY_BYTES:
-        allowed = (
-            settings.MOST_QUERY_BYTES
-            if is_query
-            else settings.MOST_CURATOR_BYTES
-            if _is_curator(request)
-            else VISITOR_BODY_BYTES
-        )
+        allowed = settings.MOST_QUERY_BYTES if is_query else VISITOR_BODY_BYTES
+        if not is_query and request.path not in LOGIN_PATHS:
+            if not _is_signed_in(request):
+                return _ask_to_sign_in(request)
+            if not _is_curator(request):
+                return _refuse(403, "This account is not a curator's.")
+            allowed = settings.MOST_CURATOR_BYTES
         if size > allowed + FORM_BYTES:
             return _refuse(413, f"The upload is over the limit of {allowed >> 20:,} MB.")
     if is_query:
@@ -101,6 +111,14 @@ def _refusal(request: HttpRequest) -> HttpResponse | None:
     return None
 
 
+def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
+    if not request.path.startswith(JSON_PATHS):
+        return redirect_to_login(request.get_full_path())
+    return _refuse(
+        401, "The token is not valid." if "Authorization" in request.headers else "Sign in, or send a token."
+    )
+
+
 def _refuse(status: int, message: str, retry_s: int | None = None) -> HttpResponse:
     return JsonResponse({"detail": message}, status=status, headers={"Retry-After": str(retry_s)} if retry_s else {})
 
@@ -118,7 +136,7 @@ def _is_signed_in(request: HttpRequest) -> bool:
 
 def _is_curator(request: HttpRequest) -> bool:
     user = token.user if (token := _token(request)) else request.user
-    return user.has_module_perms("places") or user.has_module_perms("routes")
+    return any(map(user.has_module_perms, ("places", "routes", "privacy")))
 
 
 def _client(request: HttpRequest) -> str:

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from django.db import transaction
 
 from geoplace.core import entries
-from geoplace.core.database import Lock, locked
+from geoplace.core.database import Lock, catalogue_transaction, locked
 from geoplace.core.jobs import runner
+from geoplace.foundation.errors import GeoPlaceError
 from geoplace.foundation.parallel import parallel_map
 from geoplace.foundation.progress import Progress
 from geoplace.media import EQUIRECTANGULAR, files
-from geoplace.media.photos import open_photo
-from geoplace.media.video import TimedImage, Video, open_video
+from geoplace.media.inspection import open_footage
+from geoplace.media.video import TimedImage, Video
 from geoplace.vision import panorama, sift
 from geoplace.vision.backbone import describe
 from geoplace.vision.dinov2 import BACKBONE
@@ -35,30 +35,38 @@ MOST_STILLS_FOLLOWED = 16
 
 
 def index_place(place_id: int, progress: Progress) -> None:
+    """Each recording takes over by itself. Those that cannot be read fail the job, once the others are in."""
     with locked(Lock.PLACE, place_id):
         place = Place.objects.filter(pk=place_id).first()
         if place is None:
             return
-        waiting = list(place.recordings.filter(indexed=False))
+        waiting, faults = list(place.recordings.filter(indexed=False)), []
         for number, recording in enumerate(waiting):
             progress(f"Indexing {place.name}", number / len(waiting))
-            _index_recording(recording)
-        affected = training.affected_by(place, [recording.pk for recording in waiting])
-        with transaction.atomic():
-            Place.refresh_searchable(place.pk)
-            for pk in (place.pk, *affected):
+            try:
+                _index_recording(recording)
+            except GeoPlaceError as error:
+                Recording.fail(Recording.objects.filter(pk=recording.pk), str(error))
+                faults.append(str(error))
+        if len(faults) < len(waiting) or not waiting:
+            for pk in (place.pk, *training.affected_by(place, [recording.pk for recording in waiting])):
                 runner.submit("train_place", pk)
+    if faults:
+        others = "The other recordings are in use." if place.views.exists() else ""
+        raise GeoPlaceError(" ".join([*faults[: files.MOST_NAMED], others]).strip())
 
 
 def _index_recording(recording: Recording) -> None:
     with entries.on_disk([recording]) as [path]:
         pictures, trails = _read(path)
     views, snapshots = list(_views(recording, pictures)), condensing.snapshots_of(pictures)
-    with transaction.atomic():
-        if not Recording.objects.filter(pk=recording.pk).update(indexed=True):
+    with catalogue_transaction():
+        if not Recording.objects.filter(pk=recording.pk).update(indexed=True, error="", replaces=None):
             return
+        Recording.objects.filter(pk=recording.replaces_id or 0).delete()
         recording.views.all().delete()
         View.objects.bulk_create(views)
+        Place.refresh_searchable(recording.place_id)
         Trails(
             recording=recording,
             place_id=recording.place_id,
@@ -70,13 +78,15 @@ def _index_recording(recording: Recording) -> None:
 
 def _read(path: Path) -> tuple[list[np.ndarray], Gaussians]:
     """The recording's sharp pictures and its keypoint trails. Frames are few and small, however long the video."""
-    source = open_video(path) if files.kind_of(path) == "video" else open_photo(path)
+    source = open_footage(path)
     spherical = source.projection == EQUIRECTANGULAR
     size_px = panorama.FACADE_PANORAMA_PX if spherical else IMAGE_PX
     if isinstance(source, Video):
         most_frames = MOST_SPHERES * FRAMES_PER_KEYFRAME if spherical else MOST_FRAMES
         interval_s = max(FRAME_INTERVAL_S, source.duration_s / most_frames)
         frames: list[TimedImage] = list(source.sample(interval_s, size_px))
+        if not frames:
+            raise GeoPlaceError(f"{path.name} has no frame that can be decoded.")
         pictures = list(keyframes.sharpest(frames, FRAMES_PER_KEYFRAME * interval_s))
         # A camera that stood still gives no trails; its frames then serve as photos.
         if (

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice, zip_longest
 
 import numpy as np
-from django.db import transaction
 from django.utils import timezone
 
 from geoplace.core import database
@@ -41,8 +40,8 @@ def train_place(place_id: int, progress: Progress) -> None:
             [snapshot for trails in positives for snapshot in Snapshots.unpack(trails.snapshots).each()],
             [Gaussians.unpack(packed) for packed in negatives],
         )
-        with transaction.atomic():
-            if Place.objects.select_for_update(no_key=True).filter(pk=place_id).first():
+        with database.catalogue_transaction():
+            if Trails.objects.filter(place=place_id).exists():
                 Classifier.objects.update_or_create(
                     place=place,
                     defaults={"arrays": trained.pack(), "negatives": len(negatives), "trained": timezone.now()},

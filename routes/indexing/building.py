@@ -1,14 +1,14 @@
 """The job that reads a route's footage: a described frame every few metres, and a THI for each way along it."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
 from django.contrib.gis.geos import LineString, MultiLineString, Point
-from django.db import transaction
 
 from geoplace.core import entries
-from geoplace.core.database import Lock, locked
+from geoplace.core.database import Lock, catalogue_transaction, locked
 from geoplace.core.jobs import runner
 from geoplace.foundation import geo
 from geoplace.foundation.errors import GeoPlaceError
@@ -22,7 +22,7 @@ from geoplace.vision.images import to_jpeg
 from routes.indexing import publishing, skylines
 from routes.localization.facings import PATCHES, Facing, facings_of, source_px
 from routes.localization.thi.height_image import HeightImageBuilder, Observation, frame_stride, observe
-from routes.models import Frame, Route, Sequence
+from routes.models import Draft, Frame, Route
 from routes.search import skyline_index
 
 VIDEO_SPACING_M = 5.0
@@ -33,45 +33,52 @@ RESULTS_PER_BATCH = 128
 
 
 def build_route(route_id: int, progress: Progress) -> None:
-    """Build new sequences beside the live ones, which answer until `publish_route` switches them."""
+    """Build the route's draft beside its live sequences, which answer until `publish_route` switches them."""
     with locked(Lock.ROUTE, route_id):
-        route = Route.objects.filter(pk=route_id).first()
-        if route is None:
+        draft = Draft.objects.filter(route=route_id, findings__isnull=True).first()
+        if draft is None:
             return
-        unfinished = route.sequences.filter(state=Sequence.State.BUILDING)
-        unfinished.delete()
-        with entries.on_disk(route.recordings.all()) as paths:
-            drive = read_drive(files.of_kind(paths, "video", "photo"), files.of_kind(paths, "track"), route.offset_s)
-            builder = RouteBuilder(route, drive)
+        with entries.on_disk(draft.recordings.all()) as paths:
+            footage, tracks = files.of_kind(paths, "video", "photo"), files.of_kind(paths, "track")
+            drive = read_drive(footage, tracks, draft.settings["offset_s"])
+            builder = RouteBuilder(draft, drive)
             builder.read(progress)
         notes = [*drive.notes, *builder.save_skylines()]
         xyz, piece = drive.xyz[builder.keyframes], drive.piece[builder.keyframes]
-        with locked(Lock.ROUTE_INDEX), transaction.atomic():
-            route.sequences.filter(state=Sequence.State.BUILT).delete()
-            unfinished.update(state=Sequence.State.BUILT)
-            route.update(
-                driven_line=MultiLineString(
-                    [LineString(part) for part in geo.lines(*geo.to_lat_lon(xyz), piece)], srid=4326
-                ),
-                length_m=float(geo.steps_m(xyz)[np.diff(piece) == 0].sum()),
-                directions="both" if builder.spherical else next(iter(builder.sequences)).name,
-                notes="\n".join(notes),
-            )
-            runner.submit("publish_route", route.pk, timeout_s=publishing.TIMEOUT_S)
+        draft.findings = {
+            "driven_line": MultiLineString(
+                list(map(LineString, geo.lines(*geo.to_lat_lon(xyz), piece))), srid=4326
+            ).ewkt,
+            "length_m": float(geo.steps_m(xyz)[np.diff(piece) == 0].sum()),
+            "directions": "both" if builder.spherical else next(iter(builder.sequences)).name,
+            "notes": "\n".join(notes),
+        }
+        with _writing(draft):
+            draft.job = runner.submit("publish_route", route_id, timeout_s=publishing.TIMEOUT_S)
+            draft.save()
+
+
+@contextmanager
+def _writing(draft: Draft) -> Iterator[None]:
+    with catalogue_transaction():
+        if not Draft.objects.filter(pk=draft.pk).exists():
+            raise runner.CancelledError  # a later change, or a deletion, took the draft and this job away
+        yield
 
 
 class RouteBuilder:
     """Decodes a drive once, for both indexes."""
 
-    def __init__(self, route: Route, drive: Drive) -> None:
-        self.name, self.drive = route.name, drive
-        self.spherical = (route.projection or drive.projection) == EQUIRECTANGULAR
-        self.sequences = {
-            facing: route.sequences.create(
-                view=facing.name, two_way=self.spherical or route.rear_facing, backbone=BACKBONE
-            )
-            for facing in facings_of(self.spherical, route.forward_deg, route.rear_facing)
-        }
+    def __init__(self, draft: Draft, drive: Drive) -> None:
+        self.draft, self.drive, wanted = draft, drive, Route(**draft.settings)
+        self.spherical = (wanted.projection or drive.projection) == EQUIRECTANGULAR
+        shared = {"route": draft.route, "two_way": self.spherical or wanted.rear_facing, "backbone": BACKBONE}
+        with _writing(draft):
+            draft.sequences.all().delete()
+            self.sequences = {
+                facing: draft.sequences.create(view=facing.name, **shared)
+                for facing in facings_of(self.spherical, wanted.forward_deg, wanted.rear_facing)
+            }
         self.keyframes = drive.every(VIDEO_SPACING_M if drive.frame_interval_s else PHOTO_SPACING_M)
         self.along_m = geo.travelled_m(drive.xyz[self.keyframes])
         self.travel_deg = drive.headings_deg(self.keyframes)
@@ -82,7 +89,8 @@ class RouteBuilder:
     def read(self, progress: Progress) -> None:
         saved = 0
         for batch in batched(parallel_map(lambda work: work(), self._work(progress)), RESULTS_PER_BATCH):
-            saved += len(Frame.objects.bulk_create(result for _, result in batch if isinstance(result, Frame)))
+            with _writing(self.draft):
+                saved += len(Frame.objects.bulk_create(result for _, result in batch if isinstance(result, Frame)))
             for facing, result in batch:
                 if isinstance(result, Observation):
                     self.skylines[facing].add(result)
@@ -99,7 +107,9 @@ class RouteBuilder:
                 continue
             along_m = self._along_facing(facing, np.interp(image.moments, self.keyframes, self.along_m))
             positions = skyline_index.RowPositions(self.drive.xyz[np.rint(image.moments).astype(int)], along_m)
-            skylines.save_skyline(self.sequences[facing], image, positions)
+            skyline = skylines.skyline_of(self.sequences[facing], image, positions)
+            with _writing(self.draft):
+                skyline.save()
         return [
             f"No skyline image (THI): {fault}. The default method finds this route all the same." for fault in faults
         ]
@@ -111,7 +121,7 @@ class RouteBuilder:
         indexes = {number: index for index, number in enumerate(self.keyframes.tolist())}
         previous: dict[Facing, np.ndarray] = {}
         for number, image in self.drive.images(np.union1d(self.keyframes, traced), source_px(self.spherical)):
-            progress(f"Describing {self.name}", number / len(self.drive.xyz))
+            progress(f"Describing {self.draft.route.name}", number / len(self.drive.xyz))
             for facing in self.sequences:
                 is_traced = facing in self.skylines and number % stride == 0
                 picture = facing.picture(image) if is_traced or number in indexes else image

@@ -3,12 +3,11 @@
 from contextlib import suppress
 
 import numpy as np
-from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db import connection
+from django.db.models import Q, QuerySet
 
-from geoplace.core.database import Lock, locked, vector_text
+from geoplace.core.database import Lock, catalogue_transaction, locked, vector_text
 from geoplace.core.jobs import runner
-from geoplace.core.jobs.models import Job
 from geoplace.foundation.errors import GeoPlaceError
 from geoplace.foundation.parallel import batched
 from geoplace.foundation.progress import Progress
@@ -16,7 +15,7 @@ from geoplace.vision.dinov2 import BACKBONE
 from geoplace.vision.vlad import DIMENSIONS
 from routes.indexing import fitting, skylines
 from routes.indexing.fitting import FRAMES_PER_BATCH
-from routes.models import Frame, Route, Sequence, Skyline, Vocabulary
+from routes.models import Draft, Frame, Sequence, Skyline, Vocabulary
 from routes.search import encoders
 
 FITTING_SAMPLE = 3000
@@ -41,39 +40,38 @@ def reindex_routes(_: int, progress: Progress) -> None:
 def publish_route(route_id: int, progress: Progress) -> None:
     """The first of a batch publishes all that wait, so that the vocabulary is fitted once."""
     with locked(Lock.ROUTE_INDEX):
-        if Sequence.objects.filter(route=route_id, state=Sequence.State.BUILT).exists():
+        if Draft.objects.filter(route=route_id, findings__isnull=False).exists():
             _publish(progress)
 
 
 def _publish(progress: Progress) -> None:
     Vocabulary.objects.filter(live=False).delete()
-    waiting = Job.objects.filter(task="publish_route", status__in=Job.UNFINISHED).values("subject")
-    built = dict(Sequence.objects.filter(state=Sequence.State.BUILT, route__in=waiting).values_list("pk", "route"))
-    staying = Sequence.objects.filter(state=Sequence.State.LIVE).exclude(route__in=built.values())
-    sequences = [*staying.values_list("pk", flat=True), *built]
+    drafts = dict(Draft.objects.filter(findings__isnull=False).values_list("pk", "route"))
+    # Sequences that are to be replaced are indexed too, since their draft may be taken back meanwhile.
+    sequences = list(Sequence.objects.filter(Q(draft=None) | Q(draft__in=drafts)).values_list("pk", flat=True))
     frames = Frame.objects.filter(sequence__in=sequences, sequence__backbone=BACKBONE)
-    if not frames.exists():
+    coming = frames.exclude(sequence__draft=None, sequence__route__in=drafts.values())
+    if not coming.exists():
         return
     vocabulary = Vocabulary.objects.defer("arrays").filter(live=True).first()
     descriptor = fitting.wanted_descriptor(vocabulary.descriptor if vocabulary else "")
     if (
         vocabulary
         and (vocabulary.backbone, vocabulary.descriptor) == (BACKBONE, descriptor)
-        and not (built and _refit_is_due(vocabulary.fitted_frames, frames))
+        and not (drafts and _refit_is_due(vocabulary.fitted_frames, coming))
     ):
-        frames = frames.filter(sequence__in=built)
+        frames = frames.filter(sequence__draft__in=drafts)
     else:
         progress("Fitting the vocabulary", 0)
-        every = np.array(frames.order_by("sequence", "number").values_list("pk", flat=True))
+        every = np.array(coming.order_by("sequence", "number").values_list("pk", flat=True))
         chosen = np.random.default_rng(0).permutation(every)[:FITTING_SAMPLE].tolist()
         vocabulary = fitting.fit(Frame.objects.filter(pk__in=chosen), descriptor)
     _encode(vocabulary, frames, progress)
     words = skylines.assign_words(Skyline.objects.filter(sequence__in=sequences), progress)
-    with transaction.atomic():
+    with catalogue_transaction():
         skylines.switch(*words)
-        Sequence.objects.filter(route__in=built.values(), state=Sequence.State.LIVE).delete()
-        Sequence.objects.filter(pk__in=built).update(state=Sequence.State.LIVE)
-        Route.refresh_searchable(list(built.values()))
+        for draft in Draft.objects.filter(pk__in=drafts):
+            draft.take_over()
         Vocabulary.objects.exclude(pk=vocabulary.pk).delete()
         Vocabulary.objects.filter(pk=vocabulary.pk).update(live=True)
 
@@ -88,17 +86,13 @@ def _encode(vocabulary: Vocabulary, frames: QuerySet[Frame], progress: Progress)
     for done, batch in enumerate(batched(fitting.stored_raws(frames, vocabulary.descriptor), FRAMES_PER_BATCH)):
         progress("Building the index", done * FRAMES_PER_BATCH / total)
         sequences, numbers, raws = zip(*batch, strict=True)
-        with connection.cursor() as cursor:
+        vectors = [vector_text(row) for row in encoder.fitted.encode(raws)]
+        with catalogue_transaction(), connection.cursor() as cursor:
             # The join skips a route that a curator deletes meanwhile; the conflict, what an earlier attempt wrote.
             cursor.execute(
                 """INSERT INTO routes_framevector (vocabulary_id, sequence_id, number, vector)
                 SELECT %s, new.* FROM unnest(%s, %s, %s::halfvec[]) AS new(sequence_id, number, vector)
-                JOIN routes_sequence ON routes_sequence.id = new.sequence_id FOR KEY SHARE OF routes_sequence
+                JOIN routes_sequence ON routes_sequence.id = new.sequence_id
                 ON CONFLICT DO NOTHING""",
-                [
-                    vocabulary.pk,
-                    list(sequences),
-                    list(numbers),
-                    [vector_text(row) for row in encoder.fitted.encode(raws)],
-                ],
+                [vocabulary.pk, list(sequences), list(numbers), vectors],
             )

@@ -13,9 +13,9 @@ from routes.models import Sequence, Skyline, SkylineVocabulary
 from routes.search.skyline_index import RowPositions, Words
 
 
-def save_skyline(sequence: Sequence, image: HeightImage, positions: RowPositions) -> None:
+def skyline_of(sequence: Sequence, image: HeightImage, positions: RowPositions) -> Skyline:
     features = bags.affine_sift(image.picture())
-    Skyline.objects.create(
+    return Skyline(
         sequence=sequence,
         rows=len(image),
         picture=to_png(image.picture()),

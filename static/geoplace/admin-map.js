@@ -51,7 +51,6 @@ if (field) {
   const unwanted = ["drawMarker", "drawCircleMarker", "drawPolyline", "drawCircle", "drawText", "rotateMode"];
   map.pm.addControls(Object.fromEntries(unwanted.map((tool) => [tool, false])));
   for (const tool of document.querySelectorAll(".leaflet-buttons-control-button")) tool.ariaLabel = tool.closest("[title]").title;
-  for (const box of document.querySelectorAll("input[name$=DELETE]")) box.ariaLabel = "Delete this recording";
   if (shapes.getLayers().length) map.pm.enableGlobalEditMode();
   map.on("pm:create pm:cut pm:remove", () => setTimeout(writeField));
   shapes.on("pm:edit", writeField);

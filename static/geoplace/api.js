@@ -1,9 +1,10 @@
 /** Requests to the server. A refusal becomes an Error with the server's own words. */
 
+const IN_FLIGHT_BYTES = 2 ** 24;
 const csrf = () => document.querySelector("meta[name=csrf-token]")?.content ?? "";
 
 function refusal(status, body) {
-  const message = body ? Object.values(body).flat().join(" ") : `The server answered with status ${status}.`;
+  const message = body ? (body.detail ?? Object.values(body).flat().join(" ")) : `The server answered with status ${status}.`;
   return Object.assign(new Error(message), { status });
 }
 
@@ -15,15 +16,28 @@ export async function request(url, options = {}) {
   return body;
 }
 
-/** `fetch` cannot report an upload's progress. */
+export const queryUrl = (token) => `/api/queries/${encodeURIComponent(token)}/`;
+
+/** `fetch` cannot report an upload's progress. Once `signal` aborts, the server is left with nothing. */
 export function upload(file, onProgress, signal) {
   return new Promise((resolve, reject) => {
     const sending = Object.assign(new XMLHttpRequest(), { responseType: "json" });
-    sending.upload.onprogress = (event) => onProgress(event.loaded / event.total);
-    sending.onload = () => (sending.status < 300 ? resolve(sending.response) : reject(refusal(sending.status, sending.response)));
+    let sentBytes = 0;
+    sending.upload.onprogress = (event) => {
+      sentBytes = event.loaded;
+      onProgress(event.loaded / event.total);
+    };
+    sending.onload = () => {
+      if (sending.status >= 300) reject(refusal(sending.status, sending.response));
+      else if (signal.aborted) request(queryUrl(sending.response.token), { method: "DELETE", keepalive: true });
+      else resolve(sending.response);
+    };
     sending.onerror = () => reject(new Error("The upload broke off. Check your connection and try again."));
-    sending.onabort = () => reject(signal.reason);
-    signal.addEventListener("abort", () => sending.abort());
+    signal.addEventListener("abort", () => {
+      // Near its end it may have arrived whole already, and only the reply gives the token to delete it by.
+      if (file.size - sentBytes > IN_FLIGHT_BYTES) sending.abort();
+      reject(signal.reason);
+    });
     const body = new FormData();
     body.append("file", file);
     sending.open("POST", "/api/queries/");
@@ -36,7 +50,7 @@ export function upload(file, onProgress, signal) {
 export async function poll(token, isDone, onUpdate, signal) {
   for (let waitMs = 150; ; waitMs = Math.min(waitMs * 1.3, 1000)) {
     try {
-      const query = await request(`/api/queries/${encodeURIComponent(token)}/`, { signal });
+      const query = await request(queryUrl(token), { signal });
       if (isDone(query)) return query;
       onUpdate(query);
     } catch (error) {

@@ -1,7 +1,7 @@
 /** From a file to its result: the upload, the job's progress, and what every result has. */
 
 import * as address from "./address.js";
-import { poll, request, upload } from "./api.js";
+import { poll, queryUrl, request, upload } from "./api.js";
 import { el } from "./dom.js";
 import { photoResult } from "./photo-result.js";
 import { videoResult } from "./video-result.js";
@@ -28,7 +28,7 @@ export async function ask(stage, file, mostBytes) {
 }
 
 export async function showResult(stage, token) {
-  const url = `/api/queries/${encodeURIComponent(token)}/`;
+  const url = queryUrl(token);
   const remove = () =>
     stage.run(async () => {
       await request(url, { method: "DELETE" });
@@ -37,7 +37,7 @@ export async function showResult(stage, token) {
   let update;
   const onUpdate = ({ name, stage: words, progress }) => (update ??= showProgress(stage, name, remove))(words, progress);
   const query = await poll(token, ({ status }) => !["queued", "running"].includes(status), onUpdate, stage.signal);
-  const failure = ["That could not be answered", el("p", { class: "error", role: "alert" }, query.error || "It was cancelled.")];
+  const failure = ["That could not be answered", el("p", { class: "error", role: "alert" }, query.error)];
   const [title, ...content] = query.result ? await (query.kind === "video" ? videoResult : photoResult)(stage, query) : failure;
   const downloads = Object.entries(EXPORTS).map(([format, label]) => el("a", { class: "button", href: `${url}export/${format}/`, download: "" }, label));
   stage.show(

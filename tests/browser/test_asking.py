@@ -6,6 +6,7 @@ from geoplace.town.render import Lens, Scene
 from geoplace.vision.images import to_png
 from tests.browser.checks import assert_accessible, heading
 from tests.browser.gestures import ask_with, paste_picture, type_into
+from tests.programs import wait_for
 
 
 def test_browse_and_search_by_keyboard(page):
@@ -121,3 +122,16 @@ def test_a_result_by_skyline_shows_both_images(page, demo):
 def test_the_api_page(page):
     page.goto("/api/")
     expect(page.get_by_text("/api/queries/{token}/export/{kind}/")).to_be_visible()
+
+
+def test_cancel_deletes_a_file_that_has_arrived(page, demo):
+    held = []
+    page.route("**/api/queries/", lambda route: held.append((route, route.fetch())))
+    page.goto("/")
+    page.get_by_role("button", name="A building seen from the side").click()
+    wait_for(lambda: page.wait_for_timeout(50) or held)
+    page.get_by_role("button", name="Cancel").click()
+    [(route, reply)] = held
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
+        route.fulfill(response=reply)
+    assert page.request.get(f"/api/queries/{reply.json()['token']}/").status == 404

@@ -1,5 +1,4 @@
 import json
-import re
 
 from playwright.sync_api import expect
 
@@ -87,15 +86,21 @@ def test_a_new_route_is_corrected_and_then_found(curator, demo_studio):
     choose_files(page.get_by_label("Footage"), video)
     choose_files(page.get_by_label("Track file"), longer.with_suffix(".gpx"))
     page.get_by_role("button", name="Save", exact=True).click()
-    row = page.get_by_role("row").filter(has_text="East Street")
-    expect(row).to_contain_text(re.compile("Failed: .*Give the offset"))
-    row.get_by_role("link").click()
+    expect(page.locator(".field-offset_s .errorlist")).to_contain_text("Give the time offset")
+    expect(page.get_by_label("east.mp4")).to_be_checked()
+    assert_accessible(page, "admin-kept")
     type_into(page.get_by_label("Time offset"), "0")
     page.get_by_role("button", name="Save", exact=True).click()
+    row = page.get_by_role("row").filter(has_text="East Street")
     expect(row).to_contain_text("Ready")
     row.get_by_role("link").click()
     expect(page.locator(".skylines img")).to_have_count(1)
     assert_accessible(page, "admin-route")
+    page.get_by_role("link", name="to replace or remove").click()
+    assert_accessible(page, "admin-recordings")
+    page.get_by_role("link", name="east.mp4").click()
+    expect(page.get_by_label("Replace with")).to_be_visible()
+    assert_accessible(page, "admin-recording")
 
     page.goto("/")
     ask_with(page, demo_studio.drive("ask.mp4", Trip(street, lane_m=4, speed_m_s=12, part=(0, 0.7)))[0])
@@ -137,3 +142,38 @@ def test_a_result_matches_its_export_and_follows_the_catalogue(curator, demo_stu
     expect(page.get_by_text("so its part is withdrawn")).to_be_visible()
     expect(page.get_by_alt_text("The matching frame")).to_have_js_property("naturalWidth", 480)
     assert_accessible(page, "withdrawn")
+
+
+def test_a_colleagues_edit_is_shown_and_kept(curator):
+    [place] = curator.request.get("/api/places/?search=Library").json()["features"]
+    colleague = curator.context.new_page()
+    for page, text in ((curator, "Mine"), (colleague, "Theirs")):
+        page.goto(f"/admin/places/place/{place['id']}/change/")
+        type_into(page.get_by_label("Description"), text)
+    type_into(colleague.get_by_label("Name"), "New Library")
+    colleague.get_by_role("button", name="Save", exact=True).click()
+    expect(colleague.locator(".messagelist")).to_contain_text("changed successfully")
+    curator.get_by_role("button", name="Save", exact=True).click()
+    expect(curator.locator(".field-description .errorlist")).to_contain_text("They changed this to “Theirs”")
+    expect(curator.get_by_label("Name")).to_have_value("New Library")
+    expect(curator.get_by_label("Description")).to_have_value("Mine")
+    assert_accessible(curator, "admin-stale")
+
+
+def test_the_api_page_sends_only_what_was_filled_in(curator, demo_studio):
+    page, (video, _) = curator, demo_studio.drive("api.mp4", Trip([(3, 3), (2, 3)], fps=2), with_track=True)
+    page.goto("/api/")
+    operation = page.locator("#operations-routes-routes_create")
+    operation.click()
+    operation.get_by_role("button", name="Try it out").click()
+    type_into(operation.locator("tr[data-property-name=name] input[type=text]"), "By the API page")
+    choose_files(operation.locator("tr[data-property-name=track] input[type=file]"), video.with_suffix(".gpx"))
+    choose_files(operation.locator("tr[data-property-name=media] input[type=file]"), video)
+    with page.expect_response("**/api/routes/") as sent:
+        operation.get_by_role("button", name="Execute").click()
+    route = sent.value.json()
+    assert sent.value.status == 202, route
+    settings = [
+        route["properties"][name] for name in ("description", "offset_s", "projection", "forward_deg", "rear_facing")
+    ]
+    assert settings == ["", None, "", 0, False]

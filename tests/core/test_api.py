@@ -1,4 +1,5 @@
 import pytest
+import shapely
 
 from geoplace.core.jobs import runner
 from geoplace.core.jobs.models import Job
@@ -49,3 +50,76 @@ def test_a_new_name_or_boundary_retrains_nothing_and_a_new_offset_rebuilds(curat
         curator.patch(f"/api/routes/{route.pk}/", {"offset_s": 2}, format="json").json()["properties"]["status"]
         == "queued"
     )
+
+
+def test_a_feature_can_be_sent_back_as_it_came(curator):
+    for kind, model in (("places", Place), ("routes", Route)):
+        address = f"/api/{kind}/{model.objects.first().pk}/"
+        feature = curator.get(address).json()
+        feature["properties"]["name"] = "Edited"
+        assert curator.patch(address, feature, format="json").json() == feature == curator.get(address).json()
+        feature["geometry"] = around(5, 5).__geo_interface__
+        assert curator.patch(address, feature, format="json").status_code == (200 if model is Place else 400)
+    assert Place.objects.get(name="Edited").centre.x == pytest.approx(5, abs=1e-3)
+
+
+def test_patch_takes_a_position_and_a_track(curator, other_days_track):
+    place, route = Place.objects.first(), Route.objects.first()
+    curator.patch(f"/api/places/{place.pk}/", {"at": "5,6"}, format="json")
+    assert place.reread().centre.coords == pytest.approx((6, 5), abs=1e-3)
+    with runner.in_this_process():
+        said = curator.patch(f"/api/routes/{route.pk}/", {"track": upload(other_days_track), "offset_s": 0}).json()
+    assert (said["properties"]["offset_s"], route.reread().line.centroid.x) == (0, pytest.approx(8))
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "status", "key"),
+    [
+        ('{"name": "x"}', "", 415, "detail"),
+        ('{"name": "x"}', "application/x-www-form-urlencoded", 400, '{"name": "x"}'),
+        ('{"name": "x", "colour": 1}', "application/json", 400, "colour"),
+        ('{"status": "ready"}', "application/json", 400, "status"),
+        ('{"type": "Feature", "properties": {"nmae": "x"}}', "application/json", 400, "nmae"),
+        ('{"type": "Feature", "id": 0, "properties": {"name": "x"}}', "application/json", 400, "id"),
+        ("{}", "application/json", 400, "detail"),
+    ],
+)
+def test_a_patch_that_would_do_less_than_it_says_is_refused(curator, body, content_type, status, key):
+    for kind, model in (("places", Place), ("routes", Route)):
+        entry = model.objects.first()
+        response = curator.generic("PATCH", f"/api/{kind}/{entry.pk}/", body, content_type)
+        assert (response.status_code, key in response.json(), entry.reread().name) == (status, True, entry.name)
+
+
+def test_a_value_equal_to_the_default_counts_and_one_left_out_does_not(curator, studio):
+    route = Route.objects.get(name="Low Street")
+    route.update(rear_facing=True, forward_deg=9, offset_s=0.5)
+    again = {"name": route.name, "media": upload(studio.folder / "Low Street.mp4"), "forward_deg": 0, "offset_s": ""}
+    said = curator.post("/api/routes/", again).json()["properties"]
+    assert [said[name] for name in ("status", "forward_deg", "rear_facing", "offset_s")] == ["queued", 0, True, 0.5]
+
+
+def test_errors_name_the_field_and_no_option(curator, studio, short_drive, other_days_track, tmp_path):
+    (tmp_path / "plan.pdf").write_text("?")
+    for field, files in {
+        "track": {"media": upload(short_drive)},
+        "offset_s": {"media": upload(short_drive), "track": upload(other_days_track)},
+        "media": {"media": [upload(short_drive), upload(tmp_path / "plan.pdf")]},
+        "gps": {"media": upload(short_drive), "gps": upload(other_days_track)},
+    }.items():
+        response = curator.post("/api/routes/", {"name": "New", **files})
+        assert (response.status_code, field in response.json(), "--" in response.text) == (400, True, False)
+
+
+def test_errors_are_json_and_a_missing_slash_keeps_the_method(client):
+    for address in ("/api/nothing/", "/api/places/x/", "/api/queries/a/export/kml/", "/map/views/0.jpg"):
+        assert (client.get(address).status_code, "detail" in client.get(address).json()) == (404, True)
+    assert client.post("/api/places").status_code == 308
+
+
+def test_polygons_run_counterclockwise(curator):
+    outline = shapely.orient_polygons(around(5, 5).difference(shapely.Point(5, 5).buffer(5e-5)), exterior_cw=True)
+    address = f"/api/places/{Place.objects.first().pk}/"
+    said = curator.patch(address, {"boundary": outline.__geo_interface__}, format="json").json()
+    [polygon] = shapely.geometry.shape(said["geometry"]).geoms
+    assert (polygon.exterior.is_ccw, polygon.interiors[0].is_ccw) == (True, False)

@@ -10,6 +10,7 @@ from geoplace.core.jobs.models import Job
 from geoplace.foundation.errors import GeoPlaceError
 
 pytestmark = pytest.mark.django_db
+reached = []
 FAULTS = [GeoPlaceError("The file is empty."), KeyError("secret"), OSError(errno.ENOSPC, "full")]
 
 
@@ -23,9 +24,10 @@ def fail(subject, progress):
 
 
 def cancel_itself(subject, progress):
-    runner.cancel(Job.objects.get(subject=subject, status="running"))
+    Job.objects.get(subject=subject, status="running").delete()
+    reached.append("before")
     progress("Next", 0)
-    raise AssertionError("went on after being cancelled")
+    reached.append("after")
 
 
 @pytest.fixture(autouse=True)
@@ -61,8 +63,9 @@ def test_a_failure_is_readable(fault, message):
 
 
 def test_a_cancelled_job_stops_at_its_next_report():
-    job = outcome("cancel_itself", 77)
-    assert (job.status, job.error) == ("cancelled", "It was cancelled.")
+    with runner.in_this_process():
+        runner.submit("cancel_itself", 77)
+    assert reached == ["before"]
 
 
 def test_a_job_reaches_redis_only_on_commit(queue, django_capture_on_commit_callbacks):

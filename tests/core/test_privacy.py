@@ -10,8 +10,8 @@ from geoplace.core.entries import to_geos
 from geoplace.core.privacy.models import NoGoArea
 from geoplace.media.boundaries import around
 from geoplace.media.video import open_video
+from geoplace.operations.sweeping import sweep
 from geoplace.queries.models import Query
-from geoplace.queries.retention import forget_expired
 from geoplace.town.layout import to_lon_lat
 from geoplace.vision.images import to_jpeg
 from places.models import Place, View
@@ -78,7 +78,7 @@ def test_a_query_goes_after_seven_days_with_its_files(client, studio, django_cap
         Query.objects.filter(pk=query.pk).update(created=timezone.now() - timedelta(days=days))
     assert client.get(f"/api/queries/{old.token}/").status_code == 404
     with django_capture_on_commit_callbacks(execute=True):
-        forget_expired()
+        sweep()
     assert list(Query.objects.all()) == [recent]
     assert [file.storage.exists(file.name) for q in (old, recent) for file in (q.upload, q.preview)] == [
         False,

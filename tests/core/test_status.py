@@ -3,7 +3,6 @@
 import pytest
 
 from geoplace.core.jobs import runner
-from geoplace.core.jobs.models import Job
 from geoplace.foundation.errors import GeoPlaceError
 from places.models import Place
 from routes import editing
@@ -30,7 +29,7 @@ def state(curator):
     return agreed
 
 
-def test_a_change_made_during_a_build_is_not_ready_when_that_build_is(state):
+def test_a_change_made_during_a_build_is_not_ready_when_that_build_ends(state):
     route = Route.objects.get(name="Low Street")
     editing.change(route, {"offset_s": 0.5})
     first, seen = route.status.job, set()
@@ -41,18 +40,10 @@ def test_a_change_made_during_a_build_is_not_ready_when_that_build_is(state):
             editing.change(route, {"offset_s": 1.0})
 
     runner.run(first, change_again)
-    runner.run(Job.objects.get(task="publish_route", status="queued").pk)
     assert (seen, state(route)) == ({"running"}, "queued")
     while job := route.status.job:
         runner.run(job)
-    assert state(route) == "ready"
-
-
-def test_a_cancelled_job_is_not_ready(state):
-    route = Route.objects.get(name="Low Street")
-    editing.rebuild(route)
-    runner.cancel(Job.objects.get(pk=route.status.job))
-    assert (state(route), route.status.error) == ("failed", "It was cancelled.")
+    assert (state(route), route.reread().offset_s) == ("ready", 1.0)
 
 
 def test_a_failure_stands_until_that_same_work_succeeds(state, settings):

@@ -42,8 +42,8 @@ def test_a_catalogue_of_one_place_still_says_no(studio, other_studio):
 
 
 def test_adding_the_same_again_adds_nothing(studio):
-    place, added = add_place(PlaceDraft(PLACES[0], studio.boundary(0), [studio.pan(0, 15)]))
-    assert (added, place.recordings.count(), Place.objects.count()) == (0, 2, len(PLACES))
+    edit = add_place(PlaceDraft(PLACES[0], studio.boundary(0), [studio.pan(0, 15)]))
+    assert (edit.queued, edit.entry.recordings.count(), Place.objects.count()) == (False, 2, len(PLACES))
 
 
 @pytest.mark.parametrize("landmark", range(3))

@@ -68,3 +68,9 @@ def test_a_visitor_can_neither_list_queries_nor_fetch_originals_nor_write(client
     for address in ("/admin/queries/query/", f"/admin/places/place/{place.pk}/delete/"):
         assert stranger.post(address, {"post": "yes"}).url.startswith("/admin/login/")
     assert Place.objects.get(pk=place.pk).name == place.name
+
+
+def test_a_catalogue_of_routes_alone_tries_a_photo_as_a_street_photo(client, other_studio):
+    Place.objects.all().delete()
+    query = ask(client, other_studio.photo(0))
+    assert (query["status"], query["result"]["status"]) == ("done", "not_found")

@@ -117,7 +117,7 @@ def test_a_photos_evidence_outlives_a_rebuild_and_its_names_are_todays(client, s
     view = place.views.get(pk=query["result"]["places"][0]["view_id"])
     place.update(name="Guildhall")
     with runner.in_this_process():
-        place_editing.reindex(place, everything=True)
+        place_editing.rebuild(place)
     assert not place.views.filter(pk=view.pk).exists()
     assert evidence(client, query, "view", view.pk).content == bytes(view.image)
     result = reread(client, query)["result"]

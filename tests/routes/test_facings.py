@@ -26,7 +26,7 @@ def add_turned(studio, folder, lens, turn_deg, **settings):
     frames = footage.drive_frames(Scene(studio.town), lens, replace(poses, heading_deg=poses.heading_deg + turn_deg))
     footage.write_video(folder / "turned.mp4", frames, 10, spherical=lens.spherical)
     with runner.in_this_process():
-        return add_route(Route(name="Turned", **settings), [folder / "turned.mp4"], video.with_suffix(".gpx"))[0]
+        return add_route("Turned", [folder / "turned.mp4"], video.with_suffix(".gpx"), **settings).entry
 
 
 def assert_found(query, method, view):

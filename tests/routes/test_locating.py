@@ -62,7 +62,7 @@ def test_a_shared_bonnet_and_logo_prove_nothing(studio, low_street_query, unknow
         write_video(tmp_path / source.name, (np.vstack([image[:180], bonnet]) for image in images(source)), 10)
     Route.objects.all().delete()
     with runner.in_this_process():
-        add_route(Route(name="Bonnet"), [tmp_path / reference.name], reference.with_suffix(".gpx"))
+        add_route("Bonnet", [tmp_path / reference.name], reference.with_suffix(".gpx"))
     assert locate(tmp_path / unknown_drive.name)["status"] == "not_found"
     assert locate(tmp_path / low_street_query[0].name)["status"] == "found"
 
@@ -77,27 +77,32 @@ def test_a_large_enough_vocabulary_is_kept_when_a_route_is_added(studio):
     vocabulary, vectors = Vocabulary.objects.get().pk, set(FrameVector.objects.values_list("pk", flat=True))
     video, _ = studio.drive("third.mp4", Trip([(1, 2), (1, 3)]), with_track=True)
     with runner.in_this_process():
-        add_route(Route(name="Third"), [video], video.with_suffix(".gpx"))
+        add_route("Third", [video], video.with_suffix(".gpx"))
     assert Vocabulary.objects.get().pk == vocabulary
     assert vectors < set(FrameVector.objects.values_list("pk", flat=True))
 
 
 def test_a_route_without_gps_leaves_nothing(low_street_query):
     with pytest.raises(GeoPlaceError, match="no GPS"):
-        add_route(Route(name="Lost"), [low_street_query[0]])
+        add_route("Lost", [low_street_query[0]])
     assert Route.objects.count() == len(STREETS)
 
 
 def test_adding_a_route_again_keeps_its_track_and_corrections(studio):
     Route.objects.filter(name="Low Street").update(offset_s=0.5)
-    route, changed = add_route(Route(name="Again"), [studio.folder / "Low Street.mp4"])
-    assert (route.name, route.offset_s, route.recordings.count(), changed) == ("Low Street", 0.5, 2, False)
+    edit = add_route("Again", [studio.folder / "Low Street.mp4"])
+    assert (edit.entry.name, edit.entry.offset_s, edit.entry.recordings.count(), edit.queued) == (
+        "Low Street",
+        0.5,
+        2,
+        False,
+    )
 
 
 def test_a_video_that_runs_past_the_end_of_its_route_is_not_drawn_back(studio, low_street_query):
     Route.objects.all().delete()
     video, _ = studio.drive("short.mp4", Trip(STREETS["Low Street"], part=(0, 0.6)), "sunny", with_track=True)
     with runner.in_this_process():
-        add_route(Route(name="Short"), [video], video.with_suffix(".gpx"))
+        add_route("Short", [video], video.with_suffix(".gpx"))
     path, truth = low_street_query
     assert truth.errors_m(locate(path)["track"]).max() < 50

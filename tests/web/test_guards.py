@@ -7,7 +7,7 @@ import django_rq
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from geoplace.core import storage
+from geoplace.core import basemap, storage
 from geoplace.queries.models import Query
 from tests.programs import COMMAND, Home
 
@@ -109,3 +109,17 @@ def test_the_production_set_up_passes_the_deployment_check(tmp_path):
         "manage", "check", "--deploy", "--fail-level", "WARNING", GEOPLACE_HOSTS="map.example.org", GEOPLACE_HTTPS="1"
     )
     assert "no issues (0 silenced)" in done.stdout
+
+
+def test_a_large_upload_with_no_valid_sign_in_is_told_so(client, db):
+    def send(address, **headers):
+        return client.post(address, {"media": SimpleUploadedFile("a.mp4", bytes(2**21))}, headers=headers)
+
+    assert send("/api/places/", Authorization="Token wrong").json() == {"detail": "The token is not valid."}
+    assert send("/api/places/").status_code == 401
+    assert send("/admin/routes/route/add/").url == "/login/?next=/admin/routes/route/add/"
+
+
+def test_tiles_need_no_attribution(settings):
+    settings.TILE_ATTRIBUTION = ""
+    assert "tile.openstreetmap.org" in basemap.base_map().get_root().render()

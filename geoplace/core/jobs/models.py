@@ -1,4 +1,8 @@
 from django.db import models
+from django.dispatch import Signal
+
+# Sent with `job` and `error`, within the transaction that marks it failed. Its owner then drops what it left half done.
+job_failed = Signal()
 
 
 class Job(models.Model):
@@ -7,7 +11,6 @@ class Job(models.Model):
         RUNNING = "running"
         DONE = "done"
         FAILED = "failed"
-        CANCELLED = "cancelled"
 
     class Queue(models.TextChoices):
         QUERIES = "queries"
@@ -37,12 +40,12 @@ class Job(models.Model):
 
     @classmethod
     def outstanding(cls) -> models.QuerySet["Job"]:
-        """Work that is under way, then work that waits, then work that ended badly and has not been tried since."""
+        """Work that is under way, then work that waits, then work that failed and has not been tried since."""
         later = cls.objects.filter(
             task=models.OuterRef("task"), subject=models.OuterRef("subject"), pk__gt=models.OuterRef("pk")
         )
-        ended_badly = ~models.Q(status=cls.Status.DONE) & ~models.Exists(later)
+        failed = models.Q(status=cls.Status.FAILED) & ~models.Exists(later)
         urgency = models.Case(
             models.When(status=cls.Status.RUNNING, then=0), models.When(status=cls.Status.QUEUED, then=1), default=2
         )
-        return cls.objects.filter(models.Q(status__in=cls.UNFINISHED) | ended_badly).order_by(urgency, "-pk")
+        return cls.objects.filter(models.Q(status__in=cls.UNFINISHED) | failed).order_by(urgency, "-pk")

@@ -1,4 +1,4 @@
-"""Submit, run, cancel and recover jobs.
+"""Submit, run and recover jobs.
 
 Whoever runs a job holds a database lock on it. A running job whose lock is free has therefore lost its worker.
 """
@@ -21,7 +21,7 @@ from redis import RedisError
 from rq.timeouts import JobTimeoutException
 
 from geoplace.core.database import Lock, locked
-from geoplace.core.jobs.models import Job
+from geoplace.core.jobs.models import Job, job_failed
 from geoplace.foundation.errors import GeoPlaceError
 from geoplace.foundation.progress import Progress, silent
 
@@ -35,7 +35,7 @@ _held_back: ContextVar[list[Job] | None] = ContextVar("held_back", default=None)
 
 
 class CancelledError(Exception):
-    pass
+    """The job's row is gone, which is how a job is cancelled."""
 
 
 def submit(task: str, subject: int, queue: Job.Queue = Job.Queue.INDEXING, timeout_s: float = 6 * 3600) -> Job:
@@ -45,32 +45,35 @@ def submit(task: str, subject: int, queue: Job.Queue = Job.Queue.INDEXING, timeo
         # The row lock keeps a waiting job from starting before the caller's changes are committed.
         job = Job.objects.select_for_update().filter(**same, status=Job.Status.QUEUED).first()
         job = job or Job.objects.create(**same, queue=queue, timeout_s=round(timeout_s))
-    held_back = _held_back.get()
-    if held_back is None:
+    waiting = _held_back.get()
+    if waiting is None:
         transaction.on_commit(lambda: _enqueue(job))
-    elif job not in held_back:
-        held_back.append(job)
+    elif job not in waiting:
+        waiting.append(job)
     return job
+
+
+@contextmanager
+def held_back() -> Iterator[list[Job]]:
+    """Jobs submitted within the block are listed, and not sent to Redis. A worker still finds them in the end."""
+    waiting: list[Job] = []
+    token = _held_back.set(waiting)
+    try:
+        yield waiting
+    finally:
+        _held_back.reset(token)
 
 
 @contextmanager
 def in_this_process(progress: Progress = silent) -> Iterator[list[Job]]:
     """Run the jobs submitted within the block, and those that they submit, at its end. Yields them once they ran."""
-    waiting: list[Job] = []
     ran: list[Job] = []
-    token = _held_back.set(waiting)
-    try:
+    with held_back() as waiting:
         yield ran
         while waiting:
             job = waiting.pop(0)
             run(job.pk, progress, wait=True)
             ran += Job.objects.filter(pk=job.pk)
-    finally:
-        _held_back.reset(token)
-
-
-def cancel(job: Job) -> None:
-    _finish(Job.objects.filter(pk=job.pk), Job.Status.CANCELLED, "It was cancelled.")
 
 
 def run(job_id: int, watcher: Progress = silent, *, wait: bool = False) -> None:
@@ -79,11 +82,7 @@ def run(job_id: int, watcher: Progress = silent, *, wait: bool = False) -> None:
         if not held or (job := row.first()) is None:
             return
         if job.attempts >= MOST_ATTEMPTS:
-            _finish(
-                row,
-                Job.Status.FAILED,
-                f"The worker stopped {MOST_ATTEMPTS} times on this. The file may be damaged or too large.",
-            )
+            _fail(job, f"The worker stopped {MOST_ATTEMPTS} times on this. The file may be damaged or too large.")
             return
         row.update(
             status=Job.Status.RUNNING, stage="Starting", progress=0, attempts=job.attempts + 1, started=timezone.now()
@@ -95,9 +94,10 @@ def run(job_id: int, watcher: Progress = silent, *, wait: bool = False) -> None:
         except Exception as error:
             if isinstance(error, OperationalError | InterfaceError) and not connection.is_usable():
                 raise  # not the job's fault: `recover` runs it again
-            _finish(row, Job.Status.FAILED, _explain(error, job))
+            if row.exists():
+                _fail(job, _explain(error, job))
         else:
-            _finish(row, Job.Status.DONE)
+            _finish(job, Job.Status.DONE)
 
 
 def carry(job_id: int, timeout_s: int) -> None:
@@ -160,8 +160,14 @@ def _reporter(row: QuerySet[Job], watcher: Progress) -> Progress:
     return report
 
 
-def _finish(row: QuerySet[Job], status: Job.Status, error: str = "") -> None:
-    row.filter(status__in=Job.UNFINISHED).update(
+@transaction.atomic
+def _fail(job: Job, error: str) -> None:
+    job_failed.send(Job, job=job, error=error)
+    _finish(job, Job.Status.FAILED, error)
+
+
+def _finish(job: Job, status: Job.Status, error: str = "") -> None:
+    Job.objects.filter(pk=job.pk, status__in=Job.UNFINISHED).update(
         status=status, stage=status.label, progress=1, error=error, finished=timezone.now()
     )
 

@@ -3,10 +3,12 @@
 import json
 import os
 import subprocess
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from geoplace.foundation import programs
@@ -70,11 +72,12 @@ def _run_exiftool(video: Video) -> dict[str, Any]:
     folder, path = programs.bin_folder(programs.EXIFTOOL), video.path
     options = ["-config", "", "-ee3", "-n", "-G3", "-json", "-api", "LargeFileSupport=1", *(f"-{tag}" for tag in TAGS)]
     try:
-        # The file is its standard input, so its name can never be taken for an option or a command.
-        with path.open("rb") as file:
+        # Under a name of ours, which cannot be taken for an option or a command. Standard input would be read whole.
+        with tempfile.TemporaryDirectory(prefix="geoplace-") as scratch:
+            (link := Path(scratch, "video")).symlink_to(path.absolute())
             done = subprocess.run(
-                [folder / "perl", folder / "exiftool", *options, "-"],
-                stdin=file,
+                [folder / "perl", folder / "exiftool", *options, link],
+                stdin=subprocess.DEVNULL,
                 capture_output=True,
                 env={"PATH": f"{folder}:{os.defpath}"},
                 timeout=TIMEOUT_S + TIMEOUT_S_PER_GB * path.stat().st_size / 2**30,

@@ -18,7 +18,7 @@ def rename_tasks(apps: Any, schema_editor: Any) -> None:
     jobs = apps.get_model("jobs", "Job").objects
     for path, name in NAMES.items():
         jobs.filter(task=path).update(task=name)
-    jobs.filter(status="cancelled", error="").update(error="It was cancelled.")
+    jobs.filter(status="cancelled").update(status="failed", error="It was cancelled.")
 
 
 class Migration(migrations.Migration):
@@ -27,6 +27,16 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AlterField(
             "job", "task", models.CharField(help_text="A key of the setting JOB_TASKS.", max_length=200)
+        ),
+        migrations.AlterField(
+            "job",
+            "status",
+            models.CharField(
+                choices=[(name, name.title()) for name in ("queued", "running", "done", "failed")],
+                db_index=True,
+                default="queued",
+                max_length=20,
+            ),
         ),
         migrations.AddIndex("job", models.Index(fields=["subject", "task"], name="job_subjects")),
         migrations.RunPython(rename_tasks),

@@ -1,0 +1,13 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [("routes", "0003_drafts")]
+
+    operations = [
+        migrations.RemoveField("route", "job"),
+        migrations.AddConstraint(
+            "route",
+            models.UniqueConstraint(condition=~models.Q(fingerprint=""), fields=("fingerprint",), name="route_once"),
+        ),
+    ]

@@ -1,0 +1,1 @@
+"""GeoPlace with real outside servers, all on loopback. `make test-integration` runs these."""
