@@ -11,7 +11,7 @@ demo: .venv/installed ## Install everything, load the sample town and serve it
 	$(BIN)/geoplace demo --port $(PORT)
 
 test: .venv/installed-dev ## Run the tests, with real PostGIS, Redis and Chromium
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 test-install: .venv/installed-dev ## Install the wheel with the newest dependencies, away from here, and use it
 	$(BIN)/pytest -m install

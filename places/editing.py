@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import shapely
+from django.db.models import QuerySet
 
 from geoplace.core import edits, entries
 from geoplace.core.database import catalogue_transaction
@@ -140,14 +141,14 @@ def _attach(edit: Edit, arrivals: Arrivals, footage: Sequence[Path]) -> Edit:
     place = edit.entry
     new = {arrivals.digest(path): path for path in arrivals.unknown_to(place, footage)}
     edit.recordings += [arrivals.save(path, place=place).pk for path in new.values()]
-    failed = place.recordings.filter(sha256__in=map(arrivals.digest, footage)).exclude(error="")
-    if edit.recordings or failed.exists():
+    undone = place.recordings.filter(sha256__in=map(arrivals.digest, footage)).exclude(indexed=True, error="")
+    if edit.recordings or undone.exists():
         edit.queued = True
-        _index(place, again=failed)
+        _index(place, again=undone)
     return edit
 
 
-def _index(place: Place, again: Any = None) -> None:
+def _index(place: Place, again: QuerySet[Recording] | None = None) -> None:
     with catalogue_transaction():
         if again is not None:
             again.update(indexed=False)

@@ -39,7 +39,7 @@ def add_route(name: str, media: Sequence[Path], track: Path | None = None, **val
         arrivals = Arrivals(Recording, [*footage, *tracks])
         fingerprint = models.fingerprint_of((path.name, arrivals.digest(path)) for path in footage)
         same, notes = Route.objects.filter(fingerprint=fingerprint), files.unused_note(found, [*footage, *tracks])
-        if (known := same.first()) and known.is_live and not is_given:
+        if (known := same.first()) and not is_given and (known.is_live or hasattr(known, "draft")):
             if passed_over := arrivals.unknown_to(known, tracks):
                 notes.append(f"It keeps its track. To use {passed_over[0].name} instead, give that as the track file.")
             tracks = []
@@ -53,7 +53,9 @@ def add_route(name: str, media: Sequence[Path], track: Path | None = None, **val
             wanted = (
                 [arrivals.save(path, route=route) for path in footage] if created else list(route.wanted_recordings())
             )
-            edit = Edit(route, created, notes=notes)
+            # The same request again, while the first is being built, shares its fate.
+            is_repeat = hasattr(route, "draft") and (is_given or bool(values) or not route.is_live)
+            edit = Edit(route, created, queued=is_repeat, notes=notes)
             return _propose(edit, values, _with_tracks(route, wanted, arrivals, tracks), again=not route.is_live)
 
 

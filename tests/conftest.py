@@ -107,3 +107,11 @@ def other_days_track(tmp_path):
 def short_drive(studio):
     """With its GPX beside it."""
     return studio.drive("short-drive.mp4", Trip([(1, 2), (1, 3)], fps=2), with_track=True)[0]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share something slow to set up run in one process."""
+    for item in items:
+        shared = next((name for name in ("demo", "catalogue") if name in item.fixturenames), item.path.stem)
+        item.add_marker(pytest.mark.xdist_group(shared))

@@ -1,5 +1,6 @@
 """What GeoPlace asks of PostgreSQL beyond the ORM: locks, snapshots and vector search."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from enum import IntEnum
@@ -11,6 +12,7 @@ from django.db import Error, connection, transaction
 # Below this many rows an exact search is as quick as the index, and gives the same answer on every machine.
 EXACT_SEARCH_ROWS = 5000
 SEARCH_BREADTH = 400  # whitened vectors are nearly equidistant, so a narrow search loses their neighbours
+LOCK_POLL_S = 0.02
 
 
 class Lock(IntEnum):
@@ -26,8 +28,9 @@ class Lock(IntEnum):
 @contextmanager
 def locked(kind: Lock, number: int = 0, *, wait: bool = True) -> Iterator[bool]:
     """Hold a lock across processes and hosts. It goes with the connection, so a killed process holds none."""
-    function = "pg_advisory_lock" if wait else "pg_try_advisory_lock"
-    held = rows(f"SELECT {function}(%s, %s)", [int(kind), number])[0][0] is not False
+    # By polling, because Ctrl-C cannot interrupt a statement that waits.
+    while not (held := rows("SELECT pg_try_advisory_lock(%s, %s)", [int(kind), number])[0][0]) and wait:
+        time.sleep(LOCK_POLL_S)
     try:
         yield held
     finally:

@@ -18,7 +18,7 @@ class Edit:
 
     entry: Any
     created: bool = False
-    queued: bool = False  # whether it brought new work for the index
+    queued: bool = False  # whether it waits for the index
     recordings: list[int] = field(default_factory=list)  # those that it added
     notes: list[str] = field(default_factory=list)
 

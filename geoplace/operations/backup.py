@@ -118,7 +118,7 @@ def _write(path: Path, dump: Path, progress: Progress) -> list[str]:
         owners = {
             getattr(row, column).name: (row, column)
             for model, column in storage.file_columns()
-            for row in model.objects.exclude(**{column: ""}).only(column, "name")
+            for row in model.objects.exclude(**{column: ""}).defer(*["answer"] * (model is Query))
         }
     names = [*owners, *(name for folder in UNOWNED_FOLDERS for name in storage.stored_names(folder))]
     sums, lost, deleted = {}, [], []
@@ -141,17 +141,17 @@ def _write(path: Path, dump: Path, progress: Progress) -> list[str]:
 
 def _fault(row: Any, column: str, digest: str | None) -> str | None:
     """What is wrong with a row's file, which has this digest, or none if it was not there."""
-    is_recording, today = isinstance(row, AbstractRecording), type(row).objects.filter(pk=row.pk).first()
-    if today is None:
-        if is_recording and not digest:
+    is_recording = isinstance(row, AbstractRecording)
+    if digest and (not is_recording or digest == row.sha256):
+        return None
+    if not type(row).objects.filter(pk=row.pk).exists():
+        if is_recording:
             raise RecordingRemovedError
         return None
     label = (
-        f"{row.name} of “{today.entry}”" if is_recording else f"The {column} of the {row._meta.verbose_name} {row.name}"
+        f"{row.name} of “{row.entry}”" if is_recording else f"The {column} of the {row._meta.verbose_name} {row.name}"
     )
-    if not digest:
-        return f"{label} is missing from storage"
-    return f"{label} is damaged in storage" if is_recording and digest != today.sha256 else None
+    return f"{label} is {'damaged in' if digest else 'missing from'} storage"
 
 
 def _copy(file: IO[bytes], archive: zipfile.ZipFile, name: str) -> str:

@@ -5,6 +5,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from geoplace.foundation import scratch
 from geoplace.foundation.errors import GeoPlaceError
@@ -48,8 +49,11 @@ def throwaway_installation() -> Iterator[None]:
         for name in ("DATABASE_URL", "REDIS_URL", "GEOPLACE_S3_BUCKET"):
             os.environ.pop(name, None)
         os.environ["GEOPLACE_HOME"] = home
-        with installation():
-            yield
+        try:
+            with installation():
+                yield
+        finally:
+            tempfile.tempdir = str(Path(home).parent)
 
 
 def migrate() -> None:

@@ -72,6 +72,7 @@ def _publish(progress: Progress) -> None:
         skylines.switch(*words)
         for draft in Draft.objects.filter(pk__in=drafts):
             draft.take_over()
+            runner.finish(draft.job_id)
         Vocabulary.objects.exclude(pk=vocabulary.pk).delete()
         Vocabulary.objects.filter(pk=vocabulary.pk).update(live=True)
 

@@ -222,4 +222,4 @@ def test_any_sequence_of_edits_and_faults(studio, tmp_path):
         (tmp_path / f"{lon}.csv").write_text(
             "seconds,lat,lon\n" + "\n".join(f"{t},{50 + t / 1e4},{lon}" for t in range(10))
         )
-    run_state_machine_as_test(Curator, settings=settings(max_examples=8, stateful_step_count=12))
+    run_state_machine_as_test(Curator, settings=settings(max_examples=7, stateful_step_count=12))

@@ -52,7 +52,7 @@ def test_a_format_with_a_hungry_decoder_has_a_lower_limit(tmp_path, monkeypatch)
 def test_exiftool_does_not_hold_the_video_in_memory(tmp_path):
     path, padding = cameras.write_video(tmp_path / "a.mp4", cameras.seconds(1)), 2**29
     with path.open("ab") as file:
-        file.write(struct.pack(">I4s", padding, b"skip"))
+        file.write(struct.pack(">I4s", padding, b"pads"))
         file.truncate(file.tell() + padding - 8)
         file.write(cameras.box(b"free"))
     assert peak_mb(path) < 300

@@ -155,3 +155,13 @@ def test_a_new_route_that_fails_keeps_its_files_to_be_corrected(short_drive):
     assert route.status.state == "ready"
     with pytest.raises(GeoPlaceError, match="already, as “Low Street”"):
         editing.change(route, {}, replaced={route.recordings.first().pk: short_drive.with_name("Low Street.mp4")})
+
+
+def test_a_command_run_again_reports_the_failure_of_what_it_had_left(route, studio, capsys):
+    def add():
+        return editing.add_route("a", [studio.folder / "Low Street.mp4"], offset_s=5000)
+
+    add()
+    with pytest.raises(SystemExit):
+        adding.add_all(editing, [("a", add)])
+    assert "No frame of the video lies on the track" in capsys.readouterr().err

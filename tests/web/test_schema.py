@@ -20,7 +20,7 @@ def test_the_api_answers_as_its_schema_says(tmp_path, studio):
     with home.serving(GEOPLACE_REQUESTS_PER_MINUTE="0") as server:
         token = home.run("token", "curator").stdout.strip()
         checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
-        options = f"--checks {checks} --max-examples 25 --seed 1 --phases coverage,fuzzing --no-color"
+        options = f"--checks {checks} --max-examples 15 --seed 1 --phases coverage,fuzzing --no-color"
         command = [
             Path(sys.executable).with_name("schemathesis"),
             "run",

@@ -97,7 +97,14 @@ def run(job_id: int, watcher: Progress = silent, *, wait: bool = False) -> None:
             if row.exists():
                 _fail(job, _explain(error, job))
         else:
-            _finish(job, Job.Status.DONE)
+            finish(job.pk)
+
+
+def finish(job_id: int | None, error: str = "") -> None:
+    status = Job.Status.FAILED if error else Job.Status.DONE
+    Job.objects.filter(pk=job_id or 0, status__in=Job.UNFINISHED).update(
+        status=status, stage=status.label, progress=1, error=error, finished=timezone.now()
+    )
 
 
 def carry(job_id: int, timeout_s: int) -> None:
@@ -163,13 +170,7 @@ def _reporter(row: QuerySet[Job], watcher: Progress) -> Progress:
 @transaction.atomic
 def _fail(job: Job, error: str) -> None:
     job_failed.send(Job, job=job, error=error)
-    _finish(job, Job.Status.FAILED, error)
-
-
-def _finish(job: Job, status: Job.Status, error: str = "") -> None:
-    Job.objects.filter(pk=job.pk, status__in=Job.UNFINISHED).update(
-        status=status, stage=status.label, progress=1, error=error, finished=timezone.now()
-    )
+    finish(job.pk, error)
 
 
 def _explain(error: Exception, job: Job) -> str:
