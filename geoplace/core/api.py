@@ -81,8 +81,9 @@ FILTERS = [
 
 class EntrySchema(AutoSchema):
     def get_response_serializers(self) -> Any:
-        if self.view.action in ("create", "add_recordings", "replace_recording", "remove_recording"):
-            return {202: self.view.serializer_class}
+        view: Any = self.view
+        if view.action in ("create", "add_recordings", "replace_recording", "remove_recording"):
+            return {202: view.serializer_class}
         return super().get_response_serializers()
 
 
