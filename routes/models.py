@@ -94,7 +94,7 @@ class Recording(entries.AbstractRecording):
     error = ""  # a route's files are read together, so a failure is the route's
 
     class Meta:
-        ordering = (Coalesce("rank", "pk"),)
+        ordering = (Coalesce("rank", "pk"), "pk")
 
     @property
     def state(self) -> str:

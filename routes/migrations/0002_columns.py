@@ -39,7 +39,7 @@ class Migration(migrations.Migration):
             "rank",
             models.BigIntegerField(null=True, editable=False, help_text="A replacement's place in the order of files."),
         ),
-        migrations.AlterModelOptions("recording", {"ordering": (Coalesce("rank", "pk"),)}),
+        migrations.AlterModelOptions("recording", {"ordering": (Coalesce("rank", "pk"), "pk")}),
         migrations.CreateModel(
             "Draft",
             [

@@ -50,12 +50,11 @@ def test_a_format_with_a_hungry_decoder_has_a_lower_limit(tmp_path, monkeypatch)
 
 
 def test_exiftool_does_not_hold_the_video_in_memory(tmp_path):
-    path, padding = cameras.write_video(tmp_path / "a.mp4", cameras.seconds(1)), 2**29
+    path = cameras.write_video(tmp_path / "a.mp4", cameras.seconds(1))
     with path.open("ab") as file:
-        file.write(struct.pack(">I4s", padding, b"pads"))
-        file.truncate(file.tell() + padding - 8)
-        file.write(cameras.box(b"free"))
-    assert peak_mb(path) < 300
+        file.write(cameras.box(b"pads", b"x" * 300_000_000) + cameras.box(b"free"))
+    assert peak_mb(path) < 250
+    path.unlink()
 
 
 def test_a_tangle_is_refused_and_a_long_outline_with_a_slip_is_mended():
