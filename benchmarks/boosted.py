@@ -105,12 +105,12 @@ def paper(arguments: Namespace) -> None:
 
 def real_pans(arguments: Namespace) -> None:
     from geoplace.queries.answering import photo_result
-    from places.editing import PlaceDraft, add_place
+    from places.editing import GivenPlace, add_place
 
     folder, photo = arguments.data / "footage/pans", arguments.work / "frame.jpg"
     with indexing():
         for number, name in enumerate(PANS):
-            add_place(PlaceDraft(name, around(10, 10 + number), [folder / f"{name}.mp4"]))
+            add_place(GivenPlace(name, around(10, 10 + number), [folder / f"{name}.mp4"]))
     for name in (*PANS, "hall-2"):
         frames = frames_of(folder / f"{name}.mp4")
         followed = detect(frames[:: max(1, len(frames) // 100)][:25])
@@ -136,11 +136,11 @@ def real_pans(arguments: Namespace) -> None:
 
 
 def large_pan(arguments: Namespace) -> None:
-    from places.editing import PlaceDraft, add_place
+    from places.editing import GivenPlace, add_place
 
     def add(path: Path) -> None:
         with indexing():
-            add_place(PlaceDraft(path.stem, around(10, 10), [path]))
+            add_place(GivenPlace(path.stem, around(10, 10), [path]))
 
     for height in (720, 3840):
         path = arguments.work / f"pan-{height}.mp4"

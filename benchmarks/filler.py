@@ -63,8 +63,8 @@ def add_frames(count: int) -> None:
     execute("CREATE TEMP TABLE IF NOT EXISTS filler AS SELECT %s::bytea AS detail", [bytes(detail)[::-1]])
     with bulk_load("frame_vectors"):
         for route in add_lines(count // FRAMES_PER_ROUTE):
-            sql = "INSERT INTO routes_sequence (route_id, view, two_way, state, backbone)"
-            sql += " VALUES (%s, 'forward', false, 'live', %s) RETURNING id"
+            sql = "INSERT INTO routes_sequence (route_id, view, two_way, backbone)"
+            sql += " VALUES (%s, 'forward', false, %s) RETURNING id"
             [(sequence,)] = database.rows(sql, [route, BACKBONE])
             execute(
                 """INSERT INTO routes_frame

@@ -49,7 +49,7 @@ class PlaceAdmin(EntryAdmin):
             if entry:
                 return editing.change(entry, form.changes("name", "description") | form.boundary_change(), media=media)
             given = form.cleaned_data
-            return editing.add_place(editing.PlaceDraft(given["name"], given["outline"], media, given["description"]))
+            return editing.add_place(editing.GivenPlace(given["name"], given["outline"], media, given["description"]))
 
 
 @admin.register(Recording)

@@ -10,8 +10,8 @@ from rest_framework.response import Response
 
 from geoplace.core import storage
 from geoplace.core.api import EntrySerializer, EntryViewSet
+from geoplace.core.api_input import MediaField, PositionField, StrictSerializer
 from geoplace.core.entries import NAME_LENGTH, to_geos
-from geoplace.core.requests import MediaField, PositionField, StrictSerializer
 from geoplace.foundation.errors import about
 from geoplace.media import boundaries
 from places import editing
@@ -84,7 +84,7 @@ class PlaceViewSet(EntryViewSet):
         """Add a place. It is searchable once its status is ready."""
         given = NewPlace.read(request)
         with storage.received(given.pop("media")) as media:
-            return self.answer(editing.add_place(editing.PlaceDraft(media=media, **given)), 202)
+            return self.answer(editing.add_place(editing.GivenPlace(media=media, **given)), 202)
 
     @extend_schema(request={"application/json": PlaceChanges})
     def partial_update(self, request: Request, pk: str) -> Response:

@@ -32,7 +32,7 @@ COLUMNS = POSITION_COLUMNS | {
 
 
 @dataclass(frozen=True)
-class PlaceDraft:
+class GivenPlace:
     name: str
     boundary: shapely.MultiPolygon
     media: Sequence[Path]
@@ -40,7 +40,7 @@ class PlaceDraft:
     generated: bool = False
 
 
-def add_place(new: PlaceDraft) -> Edit:
+def add_place(new: GivenPlace) -> Edit:
     """The same name on the same spot is the same place. It gains the recordings that it does not have yet."""
     name, boundary = entries.clean_name(new.name), entries.to_geos(new.boundary)
     same = Place.objects.filter(name=name, boundary__intersects=boundary).order_by("pk")
@@ -167,7 +167,7 @@ def _footage(media: Sequence[Path]) -> Iterator[tuple[list[Path], list[str]]]:
         yield footage, files.unused_note(found, footage)
 
 
-def read_places(path: Path) -> list[PlaceDraft]:
+def read_places(path: Path) -> list[GivenPlace]:
     """Every row of a places.csv, checked. One bad row refuses the file, so that nothing is half imported."""
     rows = read_table(path, COLUMNS, required=("name", "lat", "lon", "media"))
     if not rows:
@@ -185,7 +185,7 @@ def read_places(path: Path) -> list[PlaceDraft]:
     return places
 
 
-def _read_place(row: Row, folder: Path) -> PlaceDraft:
+def _read_place(row: Row, folder: Path) -> GivenPlace:
     lat, lon = row.position()
     try:
         if not geo.is_position(lat, lon):
@@ -194,7 +194,7 @@ def _read_place(row: Row, folder: Path) -> PlaceDraft:
             raise GeoPlaceError("media is empty")
         media = _find(folder, row["media"])
         with _footage([media]):
-            return PlaceDraft(entries.clean_name(row["name"]), boundaries.around(lat, lon), [media], row["description"])
+            return GivenPlace(entries.clean_name(row["name"]), boundaries.around(lat, lon), [media], row["description"])
     except GeoPlaceError as error:
         raise row.error(str(error)) from error
 

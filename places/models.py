@@ -14,6 +14,8 @@ from geoplace.core.privacy.models import NoGoArea, areas_changed
 from geoplace.vision.dinov2 import WIDTH
 from places.recognition.boosted.boosting import SIGNATURE_DIMENSIONS
 
+MOST_TWINS_NAMED = 10
+
 
 class Place(entries.Entry):
     TASKS = ("index_place", "train_place")
@@ -58,7 +60,7 @@ class Place(entries.Entry):
         """For `annotate(twins=...)`: the other places that have one of its files."""
         own = Recording.objects.filter(place=models.OuterRef(models.OuterRef("pk"))).values("sha256")
         shared = Recording.objects.filter(sha256__in=own).exclude(place=models.OuterRef("pk"))
-        return ArraySubquery(shared.order_by("place__name").values("place__name").distinct())
+        return ArraySubquery(shared.order_by("place__name").values("place__name").distinct()[:MOST_TWINS_NAMED])
 
     def remarks(self) -> list[str]:
         twins = getattr(self, "twins", None)

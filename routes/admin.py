@@ -16,7 +16,7 @@ from geoplace.core.uploads.fields import KeepingField
 from geoplace.media.gps import read_track
 from geoplace.media.inspection import require_readable
 from routes import editing
-from routes.models import SETTINGS, Recording, Route, Sequence, Skyline
+from routes.models import SETTINGS, Recording, Route, Skyline
 
 FRAMES_SHOWN = 5
 
@@ -70,13 +70,13 @@ class RouteAdmin(EntryAdmin):
         distances_m = np.linspace(0, route.length_m, FRAMES_SHOWN).astype(int).tolist()
         return strip(
             (reverse("route-frame", args=[sequence.pk, along_m]), f"{sequence.view}, {along_m} m")
-            for sequence in route.sequences.filter(state=Sequence.State.LIVE).order_by("pk")
+            for sequence in route.sequences.filter(draft=None).order_by("pk")
             for along_m in distances_m
         )
 
     @admin.display(description="Skyline images (THI)")
     def skylines(self, route: Route) -> str:
-        live = Skyline.objects.filter(sequence__route=route, sequence__state=Sequence.State.LIVE).order_by("pk")
+        live = Skyline.objects.filter(sequence__route=route, sequence__draft=None).order_by("pk")
         return strip(
             ((reverse("route-skyline", args=[pk]), view) for pk, view in live.values_list("pk", "sequence__view")),
             "skylines",

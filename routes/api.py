@@ -9,8 +9,8 @@ from rest_framework.response import Response
 
 from geoplace.core import storage
 from geoplace.core.api import EntrySerializer, EntryViewSet
+from geoplace.core.api_input import MediaField, StrictSerializer
 from geoplace.core.entries import NAME_LENGTH
-from geoplace.core.requests import MediaField, StrictSerializer
 from routes import editing
 from routes.models import SETTINGS, Route, Sequence
 
@@ -58,9 +58,7 @@ class NewRoute(RouteChangesWithTrack):
 
 class RouteViewSet(EntryViewSet):
     queryset = Route.objects.select_related("draft").annotate(
-        picture_id=Subquery(
-            Sequence.objects.filter(route=OuterRef("pk"), state=Sequence.State.LIVE).order_by("pk").values("pk")[:1]
-        )
+        picture_id=Subquery(Sequence.objects.filter(route=OuterRef("pk"), draft=None).order_by("pk").values("pk")[:1])
     )
     serializer_class = RouteSerializer
     shape = "line"

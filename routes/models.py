@@ -60,7 +60,7 @@ class Route(entries.Entry):
             cursor.execute(
                 """UPDATE routes_route AS route SET (line, searchable) = (
                     SELECT CASE WHEN NOT ST_IsEmpty(shown) THEN shown END, coalesce(NOT ST_IsEmpty(shown), false)
-                        AND EXISTS (SELECT FROM routes_sequence WHERE route_id = route.id AND state = 'live')
+                        AND EXISTS (SELECT FROM routes_sequence WHERE route_id = route.id AND draft_id IS NULL)
                     FROM (SELECT coalesce(ST_Multi(ST_CollectionExtract(
                             ST_Difference(route.driven_line, ST_Union(boundary)), 2)), route.driven_line) AS shown
                         FROM privacy_nogoarea WHERE ST_Intersects(boundary, route.driven_line)) AS cut
@@ -70,7 +70,7 @@ class Route(entries.Entry):
 
     @property
     def is_live(self) -> bool:
-        return self.sequences.filter(state=Sequence.State.LIVE).exists()
+        return self.sequences.filter(draft=None).exists()
 
     def wanted_settings(self) -> dict[str, Any]:
         """With the changes that are being built."""
@@ -80,7 +80,7 @@ class Route(entries.Entry):
         return self.draft.recordings.all() if hasattr(self, "draft") else self.recordings.filter(live=True)
 
     def summary(self) -> str:
-        frames = Frame.objects.filter(sequence__route=self, sequence__state=Sequence.State.LIVE)
+        frames = Frame.objects.filter(sequence__route=self, sequence__draft=None)
         return f"{self.length_m:.0f} m in {frames.count()} frames"
 
 
@@ -99,7 +99,7 @@ class Recording(entries.AbstractRecording):
     @property
     def state(self) -> str:
         draft = getattr(self.route, "draft", None)
-        return "waiting" if not self.live else "leaving" if draft and self not in draft.recordings.all() else "ready"
+        return "waiting" if not self.live else "leaving" if draft and not draft.recordings.contains(self) else "ready"
 
 
 class Draft(models.Model):
@@ -124,7 +124,7 @@ class Draft(models.Model):
         route.recordings.update(live=True)
         if self.findings:
             route.sequences.filter(draft=None).delete()
-            self.sequences.update(state=Sequence.State.LIVE, draft=None)
+            self.sequences.update(draft=None)
             Route.refresh_searchable([route.pk])
         self.delete()
 
@@ -147,15 +147,12 @@ def fingerprint_of(recordings: Iterable[tuple[str, str]]) -> str:
 class Sequence(models.Model):
     """A route as seen in one direction. Its frames are in the order that a camera looking that way would meet them."""
 
-    class State(models.TextChoices):
-        BUILDING = "building"
-        LIVE = "live"
-
     route = models.ForeignKey(Route, models.CASCADE, related_name="sequences")
-    draft = models.ForeignKey(Draft, models.CASCADE, null=True, related_name="sequences", help_text="Until it is live.")
+    draft = models.ForeignKey(
+        Draft, models.CASCADE, null=True, related_name="sequences", help_text="With none, it is live."
+    )
     view = models.CharField(max_length=10, help_text="forward, reverse, left or right.")
     two_way = models.BooleanField(default=False, help_text="Whether a query may well run through it backwards.")
-    state = models.CharField(max_length=10, choices=State, default=State.BUILDING)
     backbone = models.CharField(max_length=64, help_text="The model that described its frames.")
 
     def __str__(self) -> str:

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 
 from geoplace.core.privacy.models import NoGoArea
 from geoplace.core.responses import picture_response
-from routes.models import Frame, Sequence, Skyline
+from routes.models import Frame, Skyline
 
 
 @require_safe
@@ -24,4 +24,4 @@ def route_skyline(request: HttpRequest, sequence: int) -> HttpResponse:
 
 
 def _shown(sequence: int) -> dict[str, object]:
-    return {"sequence": sequence, "sequence__state": Sequence.State.LIVE, "sequence__route__searchable": True}
+    return {"sequence": sequence, "sequence__draft": None, "sequence__route__searchable": True}

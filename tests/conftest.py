@@ -15,7 +15,7 @@ from geoplace.town.footage import Poses, Trip
 from geoplace.town.layout import Town, to_lon_lat
 from geoplace.town.render import Scene
 from geoplace.vision.images import to_jpeg
-from places.editing import PlaceDraft, add_place
+from places.editing import GivenPlace, add_place
 from routes.editing import add_route
 from tests.media import cameras
 
@@ -66,7 +66,7 @@ def _indexed_town(studio, django_db_setup, django_db_blocker):
             video, _ = studio.drive(f"{name}.mp4", Trip(junctions), "sunny", with_track=True)
             add_route(name, [video], video.with_suffix(".gpx"))
         for number, name in enumerate(PLACES):
-            add_place(PlaceDraft(name, studio.boundary(number), [studio.pan(number, 15), studio.pan(number, -15)]))
+            add_place(GivenPlace(name, studio.boundary(number), [studio.pan(number, 15), studio.pan(number, -15)]))
     assert [job.error for job in jobs if job.error] == []
 
 

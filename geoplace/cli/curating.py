@@ -67,7 +67,7 @@ def add_place(
     with installation():
         from places import editing
 
-        add_all(editing, [(name, partial(editing.add_place, editing.PlaceDraft(name, outline, paths, description)))])
+        add_all(editing, [(name, partial(editing.add_place, editing.GivenPlace(name, outline, paths, description)))])
 
 
 @click.command("import-places")

@@ -17,9 +17,9 @@ from rest_framework_gis.pagination import GeoJsonPagination
 from rest_framework_gis.serializers import GeoFeatureModelSerializer
 
 from geoplace.core import edits, storage
+from geoplace.core.api_input import MediaField, StrictSerializer
 from geoplace.core.edits import Edit
 from geoplace.core.entries import RECORDING_STATES, STATES, Entry
-from geoplace.core.requests import MediaField, StrictSerializer
 from geoplace.foundation import geo
 from geoplace.foundation.errors import GeoPlaceError
 

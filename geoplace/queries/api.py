@@ -15,8 +15,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from geoplace.core import storage
+from geoplace.core.api_input import PositionField, StrictSerializer
 from geoplace.core.jobs.models import Job
-from geoplace.core.requests import PositionField, StrictSerializer
 from geoplace.core.responses import picture_response, ranged_response
 from geoplace.queries import evidence, exports, intake
 from geoplace.queries.models import Evidence, Query

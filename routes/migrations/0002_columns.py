@@ -63,12 +63,7 @@ class Migration(migrations.Migration):
             "sequence",
             "draft",
             models.ForeignKey(
-                "routes.draft", models.CASCADE, null=True, related_name="sequences", help_text="Until it is live."
+                "routes.draft", models.CASCADE, null=True, related_name="sequences", help_text="With none, it is live."
             ),
-        ),
-        migrations.AlterField(
-            "sequence",
-            "state",
-            models.CharField(choices=[("building", "Building"), ("live", "Live")], default="building", max_length=10),
         ),
     ]

@@ -6,6 +6,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.RemoveField("route", "job"),
+        migrations.RemoveField("sequence", "state"),
         migrations.AddConstraint(
             "route",
             models.UniqueConstraint(condition=~models.Q(fingerprint=""), fields=("fingerprint",), name="route_once"),

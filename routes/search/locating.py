@@ -14,7 +14,7 @@ from routes.search.placing import samples_of
 
 
 def has_routes() -> bool:
-    return Sequence.objects.filter(state=Sequence.State.LIVE).exists()
+    return Sequence.objects.filter(draft=None).exists()
 
 
 def locate(path: Path, progress: Progress = silent, *, method: str = "auto", pictures: bool = False) -> RouteAnswer:
@@ -22,7 +22,7 @@ def locate(path: Path, progress: Progress = silent, *, method: str = "auto", pic
     video = open_video(path)
     if not has_routes():
         raise GeoPlaceError("The catalogue has no routes yet. A curator must add one first.")
-    has_skylines = Skyline.objects.filter(sequence__state=Sequence.State.LIVE).exists()
+    has_skylines = Skyline.objects.filter(sequence__draft=None).exists()
     if method == "auto":
         if encoders.live_encoder() is None:
             raise OutdatedIndexError

@@ -17,7 +17,7 @@ MOST_BLOCKS = 128
 
 def candidates(vocabulary_id: int, vectors: np.ndarray) -> tuple[References, np.ndarray]:
     """The frames worth aligning these query vectors to, sorted along their sequences, and their vectors."""
-    live = "(SELECT state FROM routes_sequence WHERE routes_sequence.id = sequence_id) = 'live'"
+    live = "(SELECT draft_id FROM routes_sequence WHERE routes_sequence.id = sequence_id) IS NULL"
     votes: dict[tuple[int, int], float] = defaultdict(float)
     hits = database.nearest(
         "routes_framevector",

@@ -11,7 +11,7 @@ from routes.localization.references import References
 from routes.localization.thi import bag_of_features as bags
 from routes.localization.thi.bag_of_features import InvertedIndex, WordTree
 from routes.localization.thi.chaining import CELL_ROWS, ReferenceSkyline
-from routes.models import Sequence, Skyline, SkylineVocabulary
+from routes.models import Skyline, SkylineVocabulary
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Index:
 
 
 def live_index() -> Index | None:
-    live = Skyline.objects.filter(sequence__state=Sequence.State.LIVE).exclude(words=b"")
+    live = Skyline.objects.filter(sequence__draft=None).exclude(words=b"")
     sequences = tuple(live.order_by("pk").values_list("pk", flat=True))
     return _load(sequences, SkylineVocabulary.objects.values_list("pk", "created").get()) if sequences else None
 

@@ -146,7 +146,7 @@ class Curator(RuleBasedStateMachine):
         def action():
             if old:
                 return place_editing.change(old.place, {}, replaced={old.pk: path})
-            return place_editing.add_place(place_editing.PlaceDraft("Hall", around(50, LONGITUDES[0]), [path]))
+            return place_editing.add_place(place_editing.GivenPlace("Hall", around(50, LONGITUDES[0]), [path]))
 
         outcome, wanted = self.attempt(action, fault), self.without(old) | {photo}
         # A job can fail after the photo is in, in training.
@@ -193,7 +193,7 @@ class Curator(RuleBasedStateMachine):
         ]
         assert sorted(storage.stored_names("")) == sorted(owned)
         assert not Draft.objects.exists()
-        assert not Sequence.objects.exclude(state="live").exists()
+        assert not Sequence.objects.exclude(draft=None).exists()
 
     @invariant()
     def each_entry_answers_from_its_last_good_state(self):

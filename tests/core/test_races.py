@@ -12,7 +12,7 @@ from geoplace.core.entries import to_geos
 from geoplace.core.privacy.models import NoGoArea
 from geoplace.media.boundaries import around
 from geoplace.operations.sweeping import remove_strays
-from places.editing import PlaceDraft, add_place
+from places.editing import GivenPlace, add_place
 from places.models import Place
 from routes.editing import add_route
 from routes.models import Route
@@ -52,7 +52,7 @@ def test_simultaneous_additions_make_one_entry(studio, short_drive, monkeypatch,
 
     def add():
         return (
-            add_place(PlaceDraft(NAME, around(50, 8), [photo])) if kind == "place" else add_route(NAME, [short_drive])
+            add_place(GivenPlace(NAME, around(50, 8), [photo])) if kind == "place" else add_route(NAME, [short_drive])
         )
 
     before = set(storage.stored_names(f"{kind}s"))
@@ -93,7 +93,7 @@ def test_an_area_that_is_saved_while_a_route_is_published_cuts_it():
 def test_the_sweep_spares_a_file_whose_row_is_still_to_come(studio):
     def store_and_sweep():
         with transaction.atomic():
-            place = add_place(PlaceDraft(NAME, around(50, 8), [studio.photo(3)])).entry
+            place = add_place(GivenPlace(NAME, around(50, 8), [studio.photo(3)])).entry
             together(remove_strays)
             return place.recordings.get().file
 

@@ -6,7 +6,7 @@ from geoplace.core.jobs import runner
 from geoplace.foundation.errors import GeoPlaceError
 from geoplace.media.boundaries import around
 from places import editing
-from places.editing import PlaceDraft
+from places.editing import GivenPlace
 from places.models import Place
 from tests.asking import recognize, upload
 from tests.conftest import PLACES
@@ -25,7 +25,7 @@ def test_a_damaged_photo_blocks_nothing_and_can_be_replaced_or_removed(
     (tmp_path / "empty.png").write_text("?")
     with runner.in_this_process():
         place = editing.add_place(
-            PlaceDraft("Fourth", around(50, 8), [damaged_photo, tmp_path / "empty.png", good])
+            GivenPlace("Fourth", around(50, 8), [damaged_photo, tmp_path / "empty.png", good])
         ).entry
     assert recognize(studio.photo(3))["place"] == "Fourth"
     assert (place.status.state, place.status.error[:18]) == ("failed", "cut.jpg is damaged")
@@ -69,7 +69,7 @@ def test_the_same_pictures_under_a_second_name_are_noted_on_both(curator, studio
             each["properties"]["name"]: each["properties"]["notes"] for each in features if each["properties"]["notes"]
         }
 
-    twin = editing.add_place(PlaceDraft("Twin", around(50, 8), [studio.pan(0, 15)])).entry
+    twin = editing.add_place(GivenPlace("Twin", around(50, 8), [studio.pan(0, 15)])).entry
     assert {name: note.split("“")[1].split("”")[0] for name, note in notes().items()} == {
         "Twin": PLACES[0],
         PLACES[0]: "Twin",
@@ -80,6 +80,6 @@ def test_the_same_pictures_under_a_second_name_are_noted_on_both(curator, studio
 
 
 def test_a_rename_cannot_make_one_place_twice(studio):
-    annex = editing.add_place(PlaceDraft("Annex", studio.boundary(0), [])).entry
+    annex = editing.add_place(GivenPlace("Annex", studio.boundary(0), [])).entry
     with pytest.raises(GeoPlaceError, match="Another place on this spot"):
         editing.change(annex, {"name": PLACES[0]})

@@ -11,7 +11,7 @@ from geoplace.town.layout import to_lon_lat
 from geoplace.town.render import Lens, Scene
 from geoplace.vision.images import from_bytes, to_jpeg
 from geoplace.vision.sift import Features
-from places.editing import PlaceDraft, add_place
+from places.editing import GivenPlace, add_place
 from places.models import Classifier, Place, View
 from tests.asking import locate, recognize
 from tests.conftest import PLACES
@@ -42,7 +42,7 @@ def test_a_catalogue_of_one_place_still_says_no(studio, other_studio):
 
 
 def test_adding_the_same_again_adds_nothing(studio):
-    edit = add_place(PlaceDraft(PLACES[0], studio.boundary(0), [studio.pan(0, 15)]))
+    edit = add_place(GivenPlace(PLACES[0], studio.boundary(0), [studio.pan(0, 15)]))
     assert (edit.queued, edit.entry.recordings.count(), Place.objects.count()) == (False, 2, len(PLACES))
 
 
@@ -106,7 +106,7 @@ def test_a_wrong_position_forces_no_answer(studio, method):
 
 def test_a_position_tells_twins_apart(studio, tmp_path):
     with runner.in_this_process():
-        add_place(PlaceDraft("Twin", around(50, 8), [studio.pan(0, 15), studio.pan(0, -15)]))
+        add_place(GivenPlace("Twin", around(50, 8), [studio.pan(0, 15), studio.pan(0, -15)]))
     photo = studio.photo(0)
     assert recognize(photo)["status"] == "not_found"
     assert recognize(photo, near=position(studio, 0))["place"] == PLACES[0]
@@ -125,7 +125,7 @@ def test_one_picture_is_a_recording(studio, other_studio, tmp_path, kind):
             path := tmp_path / "sphere.jpg", xmp=b'<x GPano:ProjectionType="equirectangular"/>'
         )
     with runner.in_this_process():
-        add_place(PlaceDraft("Fourth", studio.boundary(3), [path]))
+        add_place(GivenPlace("Fourth", studio.boundary(3), [path]))
     assert recognize(studio.photo(3, angle_deg=15))["place"] == "Fourth"
     # A panorama spreads its classifier over the whole circle, so a look-alike with pans of its own may outscore it.
     own, foreign = (
@@ -139,7 +139,7 @@ def test_only_classifiers_that_a_new_place_confuses_are_trained_again(studio):
     Classifier.objects.update(negatives=60)
     before = dict(Classifier.objects.values_list("place__name", "trained"))
     with runner.in_this_process():
-        add_place(PlaceDraft("Twin", around(50, 8), [studio.pan(0, 15)]))
+        add_place(GivenPlace("Twin", around(50, 8), [studio.pan(0, 15)]))
     after = dict(Classifier.objects.values_list("place__name", "trained"))
     assert {name for name in after if after[name] != before.get(name)} == {"Twin", PLACES[0]}
 

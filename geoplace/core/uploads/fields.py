@@ -58,6 +58,8 @@ class KeepingField(forms.Field):
                 self.uploads.append(upload)
             except GeoPlaceError as error:
                 faults.append(str(error))
+        if len(self.uploads) > 1 and not self.many:
+            faults.append("Give one file.")
         if faults:
             raise forms.ValidationError(faults)
         self.validate(self.kept + self.uploads)
