@@ -151,7 +151,7 @@ def _attach(edit: Edit, arrivals: Arrivals, footage: Sequence[Path]) -> Edit:
 def _index(place: Place, again: QuerySet[Recording] | None = None) -> None:
     with catalogue_transaction():
         if again is not None:
-            again.update(indexed=False)
+            again.update(indexed=False, error="")
         runner.submit("index_place", place.pk)
 
 

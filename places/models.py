@@ -82,13 +82,6 @@ class Recording(entries.AbstractRecording):
     def state(self) -> str:
         return "waiting" if not self.indexed else "failed" if self.error else "ready"
 
-    @staticmethod
-    def fail(recordings: models.QuerySet["Recording"], error: str) -> None:
-        """A replacement leaves no trace. The others stay listed, with whatever views they had."""
-        with database.catalogue_transaction():
-            recordings.filter(replaces__isnull=False).delete()
-            recordings.update(indexed=True, error=error)
-
 
 class View(models.Model):
     """One picture of a place that photos are compared with."""
@@ -144,11 +137,14 @@ class Classifier(models.Model):
 
 
 def stop_waiting(job: Job, error: str, **signal: Any) -> None:
-    """What a failed job left undone must not slip in with some later one."""
+    """What a failed job left undone must not slip in later. A replacement leaves no trace; the others stay listed."""
     if job.task == "index_place":
         with database.catalogue_transaction():
             if not Job.objects.filter(task=job.task, subject=job.subject, pk__gt=job.pk).exists():
-                Recording.fail(Recording.objects.filter(place=job.subject, indexed=False), error)
+                left = Recording.objects.filter(place=job.subject, indexed=False)
+                left.filter(replaces__isnull=False).delete()
+                left.filter(error="").update(error=error)
+                left.update(indexed=True)
 
 
 areas_changed.connect(Place.refresh_searchable)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import PurePath
 from typing import Any
 
-from rest_framework import exceptions, serializers
+from rest_framework import serializers
 from rest_framework.request import Request
 
 from geoplace.core import storage
@@ -18,8 +18,6 @@ class StrictSerializer(serializers.Serializer[Any]):
 
     @classmethod
     def read(cls, request: Request, body: Any = None) -> dict[str, Any]:
-        if not request.content_type and request.stream:
-            raise exceptions.UnsupportedMediaType("", "Say what the body is in a Content-Type header.")
         form = cls(data=request.data if body is None else body)
         form.is_valid(raise_exception=True)
         return dict(form.validated_data)

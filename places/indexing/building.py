@@ -46,7 +46,8 @@ def index_place(place_id: int, progress: Progress) -> None:
             try:
                 _index_recording(recording)
             except GeoPlaceError as error:
-                Recording.fail(Recording.objects.filter(pk=recording.pk), str(error))
+                # It stays waiting until the job has failed, so that a job that is killed and run again fails too.
+                Recording.objects.filter(pk=recording.pk).update(error=str(error))
                 faults.append(str(error))
         if len(faults) < len(waiting) or not waiting:
             for pk in (place.pk, *training.affected_by(place, [recording.pk for recording in waiting])):

@@ -83,3 +83,18 @@ def test_a_rename_cannot_make_one_place_twice(studio):
     annex = editing.add_place(GivenPlace("Annex", studio.boundary(0), [])).entry
     with pytest.raises(GeoPlaceError, match="Another place on this spot"):
         editing.change(annex, {"name": PLACES[0]})
+
+
+def test_a_job_that_is_killed_after_a_damaged_photo_still_reports_it(studio, damaged_photo):
+    place = Place.objects.get(name=PLACES[0])
+    editing.change(place, {}, media=[damaged_photo, studio.photo(0)])
+
+    def kill(stage, share):
+        if share:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        runner.run(place.status.job, kill)
+    while not (status := place.status).error and status.job:
+        runner.run(status.job)
+    assert status.error.startswith("cut.jpg is damaged")
