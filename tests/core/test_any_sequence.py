@@ -49,9 +49,15 @@ faults = st.none() | st.just("disk") | st.tuples(st.sampled_from([InjectedError,
 
 @contextmanager
 def injected(fault):
-    statements, save = [], FileSystemStorage._save
+    statements, save, depth = [], FileSystemStorage._save, len(connection.savepoint_ids)
+
+    def as_in_autocommit():
+        """A statement that fails outside any transaction of GeoPlace's must not spoil the test's own."""
+        if len(connection.savepoint_ids) == depth:
+            transaction.set_rollback(False)
 
     def count(execute, sql, *arguments):
+        as_in_autocommit()
         if "SAVEPOINT" not in sql and "advisory_unlock" not in sql:
             statements.append(sql)
             if isinstance(fault, tuple) and len(statements) == fault[1] + 1:
@@ -66,7 +72,10 @@ def injected(fault):
         mock.patch.object(FileSystemStorage, "_save", fill if fault == "disk" else save),
         connection.execute_wrapper(count),
     ):
-        yield
+        try:
+            yield
+        finally:
+            as_in_autocommit()
 
 
 class Curator(RuleBasedStateMachine):
