@@ -47,8 +47,8 @@ def add_lines(count: int) -> list[int]:
 def add_boundaries(count: int) -> list[int]:
     """Round places of 32 vertices, in the same city."""
     sql = """INSERT INTO places_place (name, description, generated, searchable, notes, created, times_recognised,
-            centre, boundary)
-        SELECT 'Filler place ' || n, '', true, true, '', now(), 0, at, ST_Multi(ST_Buffer(at, 2e-4))
+            fingerprint, centre, boundary)
+        SELECT 'Filler place ' || n, '', true, true, '', now(), 0, '', at, ST_Multi(ST_Buffer(at, 2e-4))
         FROM (SELECT n, ST_Point(8 + random() * 0.3, 50 + random() * 0.2, 4326) AS at
             FROM generate_series(1, %s) AS n) AS c
         RETURNING id"""
