@@ -72,8 +72,10 @@ class Entry(models.Model):
     @property
     def status(self) -> Status:
         """As of now, or of when `with_status` read the row."""
-        row = EntryQuerySet(type(self)).filter(pk=self.pk).with_status()
-        return Status(**(getattr(self, "standing", None) or row.values_list("standing", flat=True).get()))
+        if (standing := getattr(self, "standing", None)) is None:
+            row = EntryQuerySet(type(self)).filter(pk=self.pk).with_status()
+            standing = row.values_list("standing", flat=True).get()
+        return Status(**standing)
 
     def summary(self) -> str:
         """What the index holds of it, in a few words."""
