@@ -70,7 +70,7 @@ def real(arguments: Namespace) -> None:
 
 def town(arguments: Namespace) -> None:
     from geoplace.queries.answering import video_result
-    from routes.search import by_appearance
+    from routes.search import reading
 
     known, work = Town(arguments.seed, towns.BLOCKS), arguments.work
     add_routes(towns.references(known, work / "spheres", spherical=True))
@@ -86,7 +86,7 @@ def town(arguments: Namespace) -> None:
                 **towns.placement(clips, [video_result(clip.path, method=method) for clip in clips]),
             )
     clips = suites["silhouettes at nightfall"]
-    with mock.patch.object(by_appearance, "SILHOUETTE_LEVEL", 0):
+    with mock.patch.object(reading, "SILHOUETTE_LEVEL", 0):
         alone = [video_result(clip.path) for clip in clips]
     report("silhouettes at nightfall, auto without THI", **towns.placement(clips, alone))
     other = Town(arguments.seed + 1, towns.BLOCKS)

@@ -109,3 +109,20 @@ def place_suite(seed: int, folder: Path, places: int = 44, stills_each: int = 5)
     (folder / "places.csv").write_text("\n".join(catalogue))
     (folder / "truth.csv").write_text("\n".join(truth))
     return folder
+
+
+def route_suite(seed: int, folder: Path, routes: int = 5) -> Path:
+    """Drives of one town, and videos of them and of another town, laid out as `geoplace evaluate` takes them."""
+    if (folder / "truth.csv").exists():
+        return folder
+    town = Town(seed, blocks=BLOCKS)
+    references(town, folder / "reference", spherical=False, routes=routes)
+    truth = ["clip,t,lat,lon,nearest_reference_m"]
+    for name, filmed, shift_deg in (("known", town, 0), ("unknown", Town(seed + 1, blocks=BLOCKS), 1)):
+        for clip in queries(filmed, folder / name, routes=routes):
+            (folder / "query").mkdir(exist_ok=True)
+            path = clip.path.replace(folder / "query" / f"{name}-{clip.route}.mp4")
+            for time_s, (lon, lat) in list(zip(clip.poses.times_s, to_lon_lat(clip.poses.xy), strict=True))[::15]:
+                truth.append(f"{path.name},{time_s:.2f},{lat + shift_deg},{lon},{shift_deg * 111_000}")
+    (folder / "truth.csv").write_text("\n".join(truth))
+    return folder

@@ -25,3 +25,4 @@ class PlaceAnswer:
     ranking: list[PlaceScore] = field(default_factory=list)  # best first
     confidence: float = 0.0  # in the first of the ranking
     yaw_deg: float | None = None  # the part of a panorama that was judged
+    leads: list[Sighting] = field(default_factory=list)  # best first; only where none is named

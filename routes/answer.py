@@ -1,6 +1,6 @@
 """Where a video or a street photo was taken: whole, and by row numbers, so that it can be stored as it is."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,10 @@ class Spot:
     view: str
     confidence: float
     frame: MatchedFrame | None
+    _: KW_ONLY
+    # Answers stored before these were measured have none.
+    error_m: int | None = None
+    heading_deg: int | None = None
 
 
 @dataclass(frozen=True)
@@ -45,3 +49,8 @@ class RouteAnswer:
     samples: list[Sample]
     notes: list[str]
     skylines: SkylinePair | None = None
+    leads: list[Sample] = field(default_factory=list)  # best first
+    # What was undone before the frames matched.
+    mirrored: bool = False
+    turned_deg: int = 0
+    framed: bool = False

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Prefetch, Subquery
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -57,8 +57,14 @@ class NewRoute(RouteChangesWithTrack):
 
 
 class RouteViewSet(EntryViewSet):
-    queryset = Route.objects.select_related("draft").annotate(
-        picture_id=Subquery(Sequence.objects.filter(route=OuterRef("pk"), draft=None).order_by("pk").values("pk")[:1])
+    queryset = (
+        Route.objects.select_related("draft")
+        .prefetch_related(Prefetch("twins", Route.objects.only("name")))
+        .annotate(
+            picture_id=Subquery(
+                Sequence.objects.filter(route=OuterRef("pk"), draft=None).order_by("pk").values("pk")[:1]
+            )
+        )
     )
     serializer_class = RouteSerializer
     shape = "line"

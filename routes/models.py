@@ -15,7 +15,7 @@ from geoplace.core.database import catalogue_transaction
 from geoplace.core.jobs.models import Job, job_failed
 from geoplace.core.privacy.models import areas_changed
 from geoplace.media import EQUIRECTANGULAR, PERSPECTIVE, files
-from geoplace.vision.vlad import DIMENSIONS
+from geoplace.vision.pooling import DIMENSIONS
 
 SETTINGS = ("offset_s", "projection", "forward_deg", "rear_facing")
 
@@ -52,6 +52,7 @@ class Route(entries.Entry):
         help_text="For 360° footage: how far right of the picture's centre the direction of travel lies.",
     )
     rear_facing = models.BooleanField(default=False, help_text="An ordinary camera that looked backwards.")
+    twins = models.ManyToManyField("self", editable=False, help_text="Routes elsewhere with the same pictures.")
 
     @staticmethod
     def refresh_searchable(pks: list[int] | None = None, **signal: Any) -> None:
@@ -78,6 +79,10 @@ class Route(entries.Entry):
 
     def wanted_recordings(self) -> models.QuerySet["Recording"]:
         return self.draft.recordings.all() if hasattr(self, "draft") else self.recordings.filter(live=True)
+
+    def remarks(self) -> list[str]:
+        warning = "It has the same pictures as “{}”, which lies elsewhere, so a video of them gives only leads."
+        return super().remarks() + [warning.format(twin.name) for twin in self.twins.all()]
 
     def summary(self) -> str:
         frames = Frame.objects.filter(sequence__route=self, sequence__draft=None)
@@ -178,7 +183,7 @@ class Frame(models.Model):
 
 
 class Vocabulary(models.Model):
-    """The words and whitening fitted to the catalogue. A refit is a new row, which goes live when it is complete."""
+    """The whitenings fitted to the catalogue. A refit is a new row, which goes live when it is complete."""
 
     live = models.BooleanField(default=False)
     backbone = models.CharField(max_length=64, help_text="The model whose descriptions it was fitted to.")

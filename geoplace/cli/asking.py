@@ -9,30 +9,43 @@ import click
 from geoplace.cli.output import Position, answer_each, json_option, progress_bar
 
 if TYPE_CHECKING:
-    from geoplace.queries.results import PhotoResult, VideoResult
+    from geoplace.queries.results import Lead, OnRoute, PhotoResult, TrackPoint, VideoResult
+
+
+def _position(spot: "TrackPoint | OnRoute") -> str:
+    return f"{spot.lat:.5f},{spot.lon:.5f} (±{spot.error_m} m, heading {spot.heading_deg}°)"
+
+
+def _lead_line(lead: "Lead") -> str:
+    when = "" if lead.t is None else f", at {lead.t:.0f} s"
+    where = f"{lead.place or lead.route} at {lead.lat:.5f},{lead.lon:.5f}"
+    return f"unconfirmed lead: {where}{when} (confidence {lead.confidence:.2f})"
 
 
 @click.command()
 @click.argument("videos", nargs=-1, required=True)
 @json_option
+@click.option("--near", type=Position(), help="Favour routes near here.")
 @click.option(
     "--method", type=click.Choice(["auto", "thi"]), default="auto", help="thi: by skyline alone, with no model."
 )
-def locate(videos: tuple[str, ...], as_json: bool, method: str) -> None:
+def locate(videos: tuple[str, ...], as_json: bool, near: tuple[float, float] | None, method: str) -> None:
     """Find the route of each video, from its pictures alone."""
+    from geoplace.foundation.vicinity import Vicinity
     from geoplace.operations.startup import installation
 
     def describe(result: "VideoResult") -> list[str]:
         if not result.track:
-            return ["not found on any known route"]
+            return ["not found on any known route", *map(_lead_line, result.leads)]
         first, last = result.track[0], result.track[-1]
         return [
-            f"{result.distance_m} m, from {first.lat:.5f},{first.lon:.5f} to {last.lat:.5f},{last.lon:.5f}",
+            f"{result.distance_m} m, from {_position(first)} to {_position(last)}",
             *(
                 f"{s.start_t:.0f} to {s.end_t:.0f} s: {s.route}, {s.view} view (confidence {s.confidence:.2f})"
                 for s in result.segments
             ),
             *(f"passes {passed.place} at {passed.t:.0f} s" for passed in result.places),
+            *map(_lead_line, result.leads),
         ]
 
     with installation():
@@ -40,7 +53,7 @@ def locate(videos: tuple[str, ...], as_json: bool, method: str) -> None:
 
         def answer(path: Path) -> "VideoResult":
             with progress_bar() as progress:
-                return video_result(path, progress, method=method)
+                return video_result(path, progress, method=method, near=near and Vicinity(*near))
 
         answer_each(videos, as_json, answer, describe)
 
@@ -49,24 +62,30 @@ def locate(videos: tuple[str, ...], as_json: bool, method: str) -> None:
 @click.argument("photos", nargs=-1, required=True)
 @json_option
 @click.option("--top", type=click.IntRange(1), default=5, show_default=True, help="How many candidates to list.")
-@click.option("--near", type=Position(), help="Favour places near here. Default: the photo's own position.")
+@click.option("--near", type=Position(), help="Favour places and routes near here. Default: the photo's own position.")
 @click.option(
     "--method", type=click.Choice(["auto", "boosted"]), default="auto", help="boosted: with no learned model."
 )
 def recognize(photos: tuple[str, ...], as_json: bool, top: int, near: tuple[float, float] | None, method: str) -> None:
     """Name the place in each photo."""
+    from geoplace.foundation.vicinity import Vicinity
     from geoplace.operations.startup import installation
 
     def describe(result: "PhotoResult") -> list[str]:
         found = " and ".join(f"{p.place} (confidence {p.confidence:.2f})" for p in result.places) or "not found"
         if spot := result.on_route:
-            found = f"no known place, but taken on {spot.route} at {spot.lat:.5f},{spot.lon:.5f}"
-        return [found, *(f"{candidate.score:.2f}  {candidate.place}" for candidate in result.candidates)]
+            found = f"located on {spot.route} at {_position(spot)} (confidence {spot.confidence:.2f})"
+        return [
+            found,
+            *map(_lead_line, result.leads),
+            *(f"{candidate.score:.2f}  {candidate.place}" for candidate in result.candidates),
+        ]
 
     with installation():
         from geoplace.queries.answering import photo_result
 
-        answer_each(photos, as_json, lambda path: photo_result(path, top=top, near=near, method=method), describe)
+        vicinity = near and Vicinity(*near)
+        answer_each(photos, as_json, lambda path: photo_result(path, top=top, near=vicinity, method=method), describe)
 
 
 @click.command()

@@ -2,13 +2,14 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from geoplace.core import database
 from geoplace.core.jobs import runner
@@ -19,12 +20,12 @@ from geoplace.media import files, spelling
 from geoplace.media.tables import POSITION_COLUMNS, read_table
 from geoplace.operations.metrics import equal_error_rate
 from geoplace.queries.answering import photo_result, video_result
-from geoplace.queries.results import PhotoResult, VideoResult
+from geoplace.queries.results import PhotoResult, Result, VideoResult
 from places.editing import add_place, read_places
 from places.models import Place
 from routes.editing import add_route
 
-RIGHT_M, WRONG_M = 25, 100
+RIGHT_M, LEAD_M, WRONG_M = 25, 50, 100
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,17 @@ def evaluate(folder: Path, method: str = "auto", progress: Progress = silent) ->
     indexed, places, results = time.perf_counter(), Place.objects.count(), {}
     for number, name in enumerate(truth):
         progress("Answering the queries", number / len(truth))
-        ask: Any = partial(photo_result, top=places) if of_places else video_result
-        results[name] = ask(folder / "query" / name, method=method)
+        results[name] = answer(folder / "query" / name, method, places)
     times = {"index_s": round(indexed - start, 1), "query_s": round(time.perf_counter() - indexed, 1)}
     scored = score_places(truth, results) if of_places else score_routes(truth, results)
     scored.figures.update(times)
     return scored
+
+
+def answer(path: Path, method: str = "auto", top: int = 5) -> Any:
+    if files.kind_of(path) == "video":
+        return video_result(path, method=method)
+    return photo_result(path, top=max(top, 1), method=method)
 
 
 def place_truth(folder: Path) -> dict[str, Any]:
@@ -91,12 +97,31 @@ def score_places(truth: dict[Any, str], results: dict[Any, PhotoResult]) -> Eval
     return Evaluation(figures, np.array([results[name].confidence for name in truth]), first)
 
 
-def score_routes(truth: dict[str, np.ndarray], results: dict[str, VideoResult]) -> Evaluation:
-    def rows(result: VideoResult) -> list[tuple[float, ...]]:
-        sureness = {segment.journey: segment.confidence for segment in result.segments}
-        return [(point.t, point.lat, point.lon, sureness[point.journey]) for point in result.track]
-
-    return score_tracks(truth, {clip: rows(result) for clip, result in results.items()})
+def score_routes(truth: dict[str, np.ndarray], results: Mapping[str, Result]) -> Evaluation:
+    """A photo is a clip of one frame."""
+    tracks: dict[str, list[tuple[float, ...]]] = {}
+    radii_m, led = [], []
+    for clip, rows in truth.items():
+        result = results[clip]
+        if isinstance(result, VideoResult):
+            sureness = {segment.journey: segment.confidence for segment in result.segments}
+            tracks[clip] = [(point.t, point.lat, point.lon, sureness[point.journey]) for point in result.track]
+            radii_m += [point.error_m for point in result.track]
+        else:
+            spots = [result.on_route] if result.on_route else []
+            tracks[clip] = [(0.0, spot.lat, spot.lon, spot.confidence) for spot in spots]
+            radii_m += [spot.error_m for spot in spots]
+        if (_nearest_reference_m(rows) <= RIGHT_M).any():
+            given = np.reshape([row[1:3] for row in tracks[clip]] + [(at.lat, at.lon) for at in result.leads], (-1, 2))
+            led.append(cdist(geo.to_xyz(*given.T), geo.to_xyz(rows[:, 1], rows[:, 2])).min(initial=np.inf) <= LEAD_M)
+    scored = score_tracks(truth, tracks)
+    radii = np.array(radii_m, float)
+    scored.figures.update(
+        in_radius=_share(radii >= np.asarray(scored.errors_m)),
+        median_radius_m=float(np.median(radii)) if len(radii) else None,
+        with_leads=_share(led),
+    )
+    return scored
 
 
 def score_tracks(truth: dict[str, np.ndarray], tracks: dict[str, list[tuple[float, ...]]]) -> Evaluation:
@@ -104,7 +129,7 @@ def score_tracks(truth: dict[str, np.ndarray], tracks: dict[str, list[tuple[floa
     hits, errors_m, confidence, false_routes = [], [], [], 0
     for clip, rows in truth.items():
         times_s, true_xyz, track = rows[:, 0], geo.to_xyz(rows[:, 1], rows[:, 2]), tracks[clip]
-        nearest_m = _distances_to_routes(rows) if np.isnan(rows[:, 3]).any() else rows[:, 3]
+        nearest_m = _nearest_reference_m(rows)
         placed = np.zeros(len(rows), bool)
         if track:
             sample_s, lat, lon, sureness = np.array(track).T
@@ -160,7 +185,9 @@ def _add_references(folder: Path, of_places: bool, progress: Progress) -> None:
         raise GeoPlaceError(errors[0])
 
 
-def _distances_to_routes(rows: np.ndarray) -> np.ndarray:
+def _nearest_reference_m(rows: np.ndarray) -> np.ndarray:
+    if not np.isnan(rows[:, 3]).any():
+        return rows[:, 3]
     sql = """SELECT (SELECT min(ST_Distance(line::geography, ST_Point(lon, lat, 4326)::geography)) FROM routes_route)
         FROM unnest(%s::float[], %s::float[]) AS truth(lat, lon)"""
     return np.array(database.rows(sql, [rows[:, 1].tolist(), rows[:, 2].tolist()]), float).ravel()

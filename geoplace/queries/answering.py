@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ from geoplace.core.jobs import runner
 from geoplace.core.jobs.models import Job
 from geoplace.foundation.errors import CatalogueChangedError
 from geoplace.foundation.progress import Progress, silent
+from geoplace.foundation.vicinity import Vicinity
 from geoplace.media.photos import Photo, open_photo
 from geoplace.queries import evidence, previews
 from geoplace.queries.answer import Answer, PhotoAnswer
@@ -25,6 +27,7 @@ from geoplace.vision.backbone import describe
 from places.answer import PlaceAnswer
 from places.models import Place
 from places.search.recognizing import has_places, recognize
+from routes.indexing.publishing import renew_if_discarded
 from routes.search.locating import has_routes, locate
 from routes.search.stills import locate_still
 
@@ -32,13 +35,15 @@ MOST_TRIES = 3
 Value = TypeVar("Value")
 
 
-def video_result(path: Path, progress: Progress = silent, *, method: str = "auto") -> VideoResult:
-    return disclose(_steadily(lambda: locate(path, progress, method=method)))
+def video_result(
+    path: Path, progress: Progress = silent, *, method: str = "auto", near: Vicinity | None = None
+) -> VideoResult:
+    renew_if_discarded(progress)
+    return disclose(_steadily(lambda: locate(path, progress, method=method, near=near)))
 
 
-def photo_result(
-    path: Path, *, top: int = 5, near: tuple[float, float] | None = None, method: str = "auto"
-) -> PhotoResult:
+def photo_result(path: Path, *, top: int = 5, near: Vicinity | None = None, method: str = "auto") -> PhotoResult:
+    renew_if_discarded(silent)
     return disclose(_answer_photo(open_photo(path), top, near, method))
 
 
@@ -47,12 +52,14 @@ def answer_query(query_id: int, progress: Progress) -> None:
     if query is None:
         return
     progress(f"Reading the {query.kind}", 0)
+    renew_if_discarded(progress)
+    near = query.near and Vicinity(*query.near)
 
     def ask(path: Path) -> Answer:
         if query.kind == Query.Kind.VIDEO:
-            return locate(path, progress, method=query.method, pictures=True)
+            return locate(path, progress, method=query.method, near=near, pictures=True)
         photo = open_photo(path)
-        answer = _answer_photo(photo, 5, query.near and tuple(query.near), query.method)
+        answer = _answer_photo(photo, 5, near, query.method)
         previews.save_photo(query, photo, answer.places.yaw_deg)
         return answer
 
@@ -66,12 +73,14 @@ def warm_up() -> None:
         describe(np.zeros((56, 56, 3), np.uint8), 16, alone=alone)
 
 
-def _answer_photo(photo: Photo, top: int, near: tuple[float, float] | None, method: str) -> PhotoAnswer:
+def _answer_photo(photo: Photo, top: int, near: Vicinity | None, method: str) -> PhotoAnswer:
     """The place in a photo or, failing that, its position on a route."""
     tries_routes = method == "auto" and has_routes()
     only_routes = tries_routes and not has_places()
+    near = near or (Vicinity(*photo.position) if photo.position else None)
     places = PlaceAnswer() if only_routes else recognize(photo, top=top, near=near, method=method)
-    return PhotoAnswer(places, locate_still(photo) if tries_routes and not places.sightings else None, top)
+    spot, leads = locate_still(photo, near) if tries_routes and not places.sightings else (None, [])
+    return PhotoAnswer(replace(places, leads=[]) if spot else places, spot, top, leads)
 
 
 @transaction.atomic

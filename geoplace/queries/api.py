@@ -18,6 +18,7 @@ from geoplace.core import storage
 from geoplace.core.api_input import PositionField, StrictSerializer
 from geoplace.core.jobs.models import Job
 from geoplace.core.responses import picture_response, ranged_response
+from geoplace.foundation.vicinity import RADIUS_M, Vicinity
 from geoplace.queries import evidence, exports, intake
 from geoplace.queries.models import Evidence, Query
 from geoplace.queries.results import as_json
@@ -30,7 +31,10 @@ class NewQuery(StrictSerializer):
     method = serializers.ChoiceField(
         Query.Method.choices, default=Query.Method.AUTO, help_text="thi is for videos and boosted for photos."
     )
-    near = PositionField(required=False, help_text="LAT,LON: favour places near here.")
+    near = PositionField(required=False, help_text="LAT,LON: favour places and routes near here.")
+    radius_m = serializers.FloatField(
+        default=RADIUS_M, min_value=1, max_value=4e7, help_text="All within this distance of `near` are favoured alike."
+    )
 
 
 class QuerySerializer(serializers.ModelSerializer[Query]):
@@ -99,8 +103,9 @@ class QueryViewSet(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, viewsets
     def create(self, request: Request) -> Response:
         """Ask where a photo or video was taken, then poll the query until its status is done or failed."""
         given = NewQuery.read(request)
+        near = Vicinity._make([*given["near"], given["radius_m"]]) if "near" in given else None
         with storage.received([given["file"]]) as [path]:
-            query = intake.submit(path, given["method"], given.get("near"))
+            query = intake.submit(path, given["method"], near)
         return Response(self.get_serializer(query).data, status.HTTP_202_ACCEPTED)
 
     def destroy(self, request: Request, token: str) -> Response:

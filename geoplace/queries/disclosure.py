@@ -11,9 +11,11 @@ import shapely
 from geoplace.core import database
 from geoplace.core.privacy.models import NoGoArea
 from geoplace.foundation import geo
+from geoplace.foundation.choice import MOST_LEADS
 from geoplace.queries import results
 from geoplace.queries.answer import Answer, PhotoAnswer
-from geoplace.queries.results import PhotoResult, Result, Segment, TrackPoint, VideoResult
+from geoplace.queries.results import Lead, PhotoResult, Result, Segment, TrackPoint, VideoResult
+from places.answer import Sighting
 from places.models import Place
 from places.search.passing import places_passed
 from routes.answer import RouteAnswer, Sample, Spot
@@ -73,23 +75,68 @@ def _video_result(answer: RouteAnswer) -> VideoResult:
     segments: list[Segment] = []
     for number, samples in enumerate(journeys):
         segments += _segments(samples, number, len(track), screen.routes.names)
-        track += [TrackPoint(each.t, each.lat, each.lon, number, screen.frame_id(each)) for each in samples]
+        track += [
+            TrackPoint(each.t, each.lat, each.lon, each.error_m, each.heading_deg, number, screen.frame_id(each))
+            for each in samples
+        ]
     lines = (geo.to_xyz([each.lat for each in samples], [each.lon for each in samples]) for samples in journeys)
     passed = places_passed([(point.t, point.lat, point.lon) for point in track])
     # The route's THI cannot be cut, so it is shown only with all that it is the evidence for.
     is_whole = len(track) == len(answer.samples) and len(journeys) == len({each.journey for each in answer.samples})
+    leads = _route_leads(answer.leads)[:MOST_LEADS]
+    # That something was undone tells that the video matched somewhere, so it is said only of a track that is shown.
+    undone = answer if track else RouteAnswer(answer.duration_s, answer.method, [], [])
     return VideoResult(
         status="found" if track else "not_found",
         duration_s=answer.duration_s,
         distance_m=round(sum(float(np.sum(geo.steps_m(xyz))) for xyz in lines)),
         track=track,
         segments=segments,
+        leads=leads,
         places=[results.PassedPlace(name, pk, time_s) for time_s, pk, name in passed],
+        mirrored=undone.mirrored,
+        turned_deg=undone.turned_deg,
+        framed=undone.framed,
         evidence=answer.method,
         skylines=answer.skylines if is_whole else None,
         withdrawn=bool(screen.routes.deleted),
-        notes=answer.notes + [WITHDRAWN.format("route")] * bool(screen.routes.deleted),
+        notes=[*answer.notes, *_what_was_undone(undone), *[WITHDRAWN.format("route")] * bool(screen.routes.deleted)],
     )
+
+
+def _what_was_undone(answer: RouteAnswer) -> list[str]:
+    notes = {
+        "The video is mirrored; it was compared the right way round.": answer.mirrored,
+        f"The video is turned by {answer.turned_deg}° clockwise; it was compared upright.": answer.turned_deg,
+        "The picture has bars or a banner around it; they were left out.": answer.framed,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _route_leads(spots: Sequence[Spot]) -> list[Lead]:
+    screen = Screen(spots)
+    return [
+        Lead(
+            spot.lat,
+            spot.lon,
+            spot.confidence,
+            t=getattr(spot, "t", None),
+            route=screen.routes.names[spot.route_id],
+            route_id=spot.route_id,
+            frame_id=screen.frame_id(spot),
+        )
+        for spot in spots
+        if screen.shows(spot)
+    ]
+
+
+def _place_leads(sightings: Sequence[Sighting]) -> list[Lead]:
+    shown = Place.objects.filter(searchable=True).only("name", "centre").in_bulk([each.place_id for each in sightings])
+    return [
+        Lead(place.centre.y, place.centre.x, each.confidence, place=place.name, place_id=place.pk, view_id=each.view_id)
+        for each in sightings
+        if (place := shown.get(each.place_id))
+    ]
 
 
 def _shown_journeys(samples: Sequence[Sample], screen: Screen) -> list[list[Sample]]:
@@ -134,7 +181,17 @@ def _photo_result(answer: PhotoAnswer) -> PhotoResult:
     on_route = None
     if spot and screen.shows(spot):
         route = screen.routes.names[spot.route_id]
-        on_route = results.OnRoute(spot.lat, spot.lon, route, spot.route_id, spot.confidence, screen.frame_id(spot))
+        on_route = results.OnRoute(
+            spot.lat,
+            spot.lon,
+            route,
+            spot.route_id,
+            spot.error_m,
+            spot.heading_deg,
+            spot.confidence,
+            screen.frame_id(spot),
+        )
+    leads = [*_place_leads(answer.places.leads), *_route_leads(answer.route_leads)]
     # The confidence in a place that is not shown would tell that it is there.
     leader_is_shown = bool(ranking) and ranking[0].place_id in names
     gone = {"place": any(each.place_id in places.deleted for each in sightings), "route": bool(screen.routes.deleted)}
@@ -145,6 +202,7 @@ def _photo_result(answer: PhotoAnswer) -> PhotoResult:
         places=named,
         candidates=listed[: answer.top],
         on_route=on_route,
+        leads=sorted(leads, key=lambda lead: -lead.confidence)[:MOST_LEADS],
         yaw_deg=answer.places.yaw_deg if named else None,
         withdrawn=any(gone.values()),
         notes=[WITHDRAWN.format(kind) for kind in gone if gone[kind]],

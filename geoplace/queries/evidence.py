@@ -13,13 +13,17 @@ TABLES = {Evidence.Kind.VIEW: "places_view", Evidence.Kind.FRAME: "routes_frame"
 
 def keep(query_id: int, answer: Answer) -> None:
     """Call it within the transaction that stores the answer."""
-    spots = answer.samples if isinstance(answer, RouteAnswer) else [answer.on_route]
-    sightings = [] if isinstance(answer, RouteAnswer) else answer.places.sightings
+    spots = (
+        [*answer.samples, *answer.leads] if isinstance(answer, RouteAnswer) else [answer.on_route, *answer.route_leads]
+    )
+    sightings = [] if isinstance(answer, RouteAnswer) else [*answer.places.sightings, *answer.places.leads]
     _copy(query_id, Evidence.Kind.FRAME, {spot.frame.id for spot in spots if spot and spot.frame})
     _copy(query_id, Evidence.Kind.VIEW, {sighting.view_id for sighting in sightings})
 
 
 def is_shown(result: Result, kind: str, number: int) -> bool:
+    if any(number == (lead.frame_id if kind == Evidence.Kind.FRAME else lead.view_id) for lead in result.leads):
+        return True
     if isinstance(result, VideoResult):
         return kind == Evidence.Kind.FRAME and any(point.frame_id == number for point in result.track)
     if kind == Evidence.Kind.FRAME:

@@ -6,6 +6,7 @@ from geoplace.core import storage
 from geoplace.core.jobs import runner
 from geoplace.core.jobs.models import Job
 from geoplace.foundation.errors import GeoPlaceError
+from geoplace.foundation.vicinity import Vicinity
 from geoplace.media import files
 from geoplace.queries.models import Query
 
@@ -13,7 +14,7 @@ TIMEOUT_S = 120
 TIMEOUT_S_PER_MB = 10
 
 
-def submit(path: Path, method: str = "auto", near: tuple[float, float] | None = None) -> Query:
+def submit(path: Path, method: str = "auto", near: Vicinity | None = None) -> Query:
     files.require_file(path)
     kind = files.kind_of(path)
     if kind not in Query.Kind.values:

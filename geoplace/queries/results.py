@@ -15,8 +15,26 @@ class TrackPoint:
     t: float
     lat: float
     lon: float
+    error_m: int | None
+    heading_deg: int | None
     journey: int
     frame_id: int | None
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A spot on a route, or a place, that is worth a person's look and is no answer."""
+
+    lat: float
+    lon: float
+    confidence: float
+    t: float | None = None
+    route: str | None = None
+    route_id: int | None = None
+    frame_id: int | None = None
+    place: str | None = None
+    place_id: int | None = None
+    view_id: int | None = None
 
 
 @dataclass(frozen=True)
@@ -48,7 +66,11 @@ class VideoResult:
     distance_m: int
     track: list[TrackPoint]
     segments: list[Segment]
+    leads: list[Lead]
     places: list[PassedPlace]
+    mirrored: bool
+    turned_deg: int
+    framed: bool
     evidence: str
     skylines: SkylinePair | None
     withdrawn: bool
@@ -80,6 +102,8 @@ class OnRoute:
     lon: float
     route: str
     route_id: int
+    error_m: int | None
+    heading_deg: int | None
     confidence: float
     frame_id: int | None
 
@@ -92,6 +116,7 @@ class PhotoResult:
     places: list[NamedPlace]
     candidates: list[ListedPlace]
     on_route: OnRoute | None
+    leads: list[Lead]
     yaw_deg: float | None
     withdrawn: bool
     notes: list[str]

@@ -1,4 +1,4 @@
-"""An operator's own ONNX image descriptor, such as MegaLoc, in place of VLAD for retrieving route frames."""
+"""An operator's own ONNX image descriptor, such as MegaLoc, in place of pooled patches for retrieving route frames."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,8 +12,8 @@ import onnxruntime
 from geoplace.foundation.arrays import Packable, unit
 from geoplace.foundation.errors import GeoPlaceError
 from geoplace.vision.backbone import PIXEL_DEVIATION, PIXEL_MEAN
+from geoplace.vision.pooling import DIMENSIONS, whitening
 from geoplace.vision.runtime import open_session
-from geoplace.vision.vlad import DIMENSIONS, whitening
 
 DEFAULT_SIDE_PX = 322  # for a graph that takes any size
 

@@ -2,42 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import faiss
 import numpy as np
 
-# A match is believed as far as the patches within two steps of it were matched to the same spot, give or take one.
-NEIGHBOURS = [(dy, dx) for dy in range(-2, 3) for dx in range(-2, 3) if 0 < dy * dy + dx * dx <= 5]
+# A match is believed as far as the patches within three steps of it were matched to the same spot, give or take one.
+REACH = 3
+NEIGHBOURS = [(dy, dx) for dy in range(-REACH, REACH + 1) for dx in range(-REACH, REACH + 1) if 0 < dy**2 + dx**2 <= 10]
 UNMATCHED = 1000
 # A patch whose signs agree this well with themselves over a whole stretch of video is fixed to the camera.
 STATIC_AGREEMENT = 0.55
-REGION_DEVIATIONS = 2.6  # an even spread reaches 1.73
 # faiss counts the bits of 64-byte codes three times as fast as those of 48-byte ones.
 PADDED_BYTES = 64
 
 
 @dataclass(frozen=True)
 class PatchMatches:
-    """One query against several references. Both arrays are references × the query's rows × its columns."""
+    """One query against several references. The arrays are references × the query's rows × its columns."""
 
-    support: np.ndarray  # similarity times agreeing neighbours; 0 where there is no mutual match
-    partner: np.ndarray  # the flat index of the nearest patch in the reference
+    support: np.ndarray  # similarity times the share of agreeing neighbours; 0 where there is no mutual match
+    mirrored: np.ndarray  # the same, had the query been mirrored: what the right things in the wrong order score
+    likeness: np.ndarray  # the similarity to the nearest patch in the reference, wherever that is
+    partner: np.ndarray  # the flat index of that patch
 
     @property
     def scores(self) -> np.ndarray:
-        """About 0.2 for unrelated streets, and from 0.5 up for the same one."""
-        return np.sqrt(self.support.mean(axis=(1, 2)))
-
-    @property
-    def regions(self) -> np.ndarray:
-        """For each reference, the part of the query that matches: left, top, right and bottom, from 0 to 1."""
-        ends, strong = [], self.support**2 + 1e-9
-        for weights in (strong.sum(axis=1), strong.sum(axis=2)):
-            steps, shares = (np.arange(weights.shape[1]) + 0.5) / weights.shape[1], weights / weights.sum(1)[:, None]
-            middle = shares @ steps
-            reach = REGION_DEVIATIONS * np.sqrt(np.maximum(shares @ steps**2 - middle**2, 0))
-            ends.append(np.clip([middle - reach, middle + reach], 0, 1))
-        return np.transpose(ends, (2, 1, 0)).reshape(-1, 4)
+        return score(self.support)
 
     def best_pairs(self, reference: int, grid: tuple[int, ...], most: int) -> np.ndarray:
         """Rows of x and y in the query, then in that reference, from 0 to 1. `grid` is the reference's."""
@@ -50,27 +41,35 @@ class PatchMatches:
         return np.hstack([centres(best, support.shape), centres(self.partner[reference].flat[best], grid)])
 
 
+def score(support: np.ndarray) -> np.ndarray:
+    """About 0.1 for unrelated streets, from 0.2 up for the same one, and 0.9 for the same picture."""
+    return np.sqrt(support.mean(axis=(-2, -1)))
+
+
 def match_patches(
     query: np.ndarray, references: Sequence[np.ndarray], ignored: np.ndarray | None = None
 ) -> PatchMatches:
     rows, columns, width = query.shape
-    codes = _padded(query)
+    codes, around = _padded(query), _around(rows, columns)
     own = np.arange(len(codes))
-    similarity = np.zeros((len(references), len(codes)), np.float32)
-    partner = np.zeros(similarity.shape, np.int32)
+    likeness = np.zeros((len(references), len(codes)), np.float32)
+    partner, is_mutual = np.zeros(likeness.shape, np.int32), np.zeros(likeness.shape, bool)
     for number, reference in enumerate(references):
         distances = _hamming(codes, _padded(reference))
         nearest = partner[number] = distances.argmin(axis=1)
-        best = distances[own, nearest]
-        similarity[number] = np.where(best <= distances.min(axis=0)[nearest], 1 - best / (4 * width), 0)
+        # The two grids never line up, so the way back may end one patch off.
+        is_mutual[number] = distances[around, nearest].min(axis=0) <= distances.min(axis=0)[nearest]
+        likeness[number] = 1 - distances[own, nearest] / (4 * width)
+    similarity = is_mutual * np.maximum(likeness, 0)
     if ignored is not None:
         similarity[:, ignored.ravel()] = 0
+    y, x = np.divmod(own, columns)
+    partner_y, partner_x = np.divmod(partner, np.array([reference.shape[1] for reference in references])[:, None])
+    shifts = np.array([partner_y - y, partner_x - x, partner_x + x], np.int16)
+    shifts[:, similarity == 0] = UNMATCHED
     shape = (len(references), rows, columns)
-    reference_columns = np.array([reference.shape[1] for reference in references], np.int32)[:, None]
-    shift = np.subtract(np.divmod(partner, reference_columns), np.array(np.divmod(own, columns))[:, None])
-    shift[:, similarity <= 0] = UNMATCHED
-    agreeing = _agreeing_neighbours(shift.astype(np.int16).reshape(2, *shape))
-    return PatchMatches(np.maximum(similarity, 0).reshape(shape) * agreeing, partner.reshape(shape))
+    support, mirrored = _agreeing_neighbours(shifts.reshape(3, *shape)) * (similarity.reshape(shape) / len(NEIGHBOURS))
+    return PatchMatches(support, mirrored, likeness.reshape(shape), partner.reshape(shape))
 
 
 def static_patches(frames: Sequence[np.ndarray]) -> np.ndarray:
@@ -79,10 +78,18 @@ def static_patches(frames: Sequence[np.ndarray]) -> np.ndarray:
     # Frames count as far as they differ from the one before, so that a red light does not fix the street to the camera.
     change = np.median((signs != np.roll(signs, 1, axis=0)).mean(axis=-1), axis=(1, 2))
     weights = (change**4 + 1e-12).astype(np.float32)
-    mean_sign = 2 * np.tensordot(weights / weights.sum(), signs, 1) - 1
-    static = (mean_sign**2).mean(axis=-1) > STATIC_AGREEMENT
+    weights /= weights.sum()
+    agreement, by_chance = ((2 * np.tensordot(weights, signs, 1) - 1) ** 2).mean(axis=-1), (weights**2).sum()
+    static = agreement - by_chance > STATIC_AGREEMENT * (1 - by_chance) + 1e-6
     camera_moved = static.mean() < 0.8
     return static & camera_moved
+
+
+@lru_cache(maxsize=16)
+def _around(rows: int, columns: int) -> np.ndarray:
+    """9 × patches: the flat index of each patch and of those that touch it."""
+    indexes = np.pad(np.arange(rows * columns).reshape(rows, columns), 1, mode="edge")
+    return np.lib.stride_tricks.sliding_window_view(indexes, (rows, columns)).reshape(9, -1)
 
 
 def _padded(patches: np.ndarray) -> np.ndarray:
@@ -101,11 +108,15 @@ def _hamming(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return distances
 
 
-def _agreeing_neighbours(shift: np.ndarray) -> np.ndarray:
-    rows, columns = shift.shape[2:]
-    padded = np.pad(shift, ((0, 0), (0, 0), (2, 2), (2, 2)), constant_values=UNMATCHED)
-    count = np.zeros(shift.shape[1:], np.uint8)
+def _agreeing_neighbours(shifts: np.ndarray) -> np.ndarray:
+    """From the shifts down, across, and across if mirrored: the counts as the query is, and if it were mirrored."""
+    rows, columns = shifts.shape[2:]
+    # With the references innermost, NumPy works through long runs.
+    shifts = np.ascontiguousarray(np.moveaxis(shifts, 1, -1))
+    padded = np.pad(shifts, ((0, 0), (REACH, REACH), (REACH, REACH), (0, 0)), constant_values=UNMATCHED)
+    lowest, counts = shifts - 1, np.zeros(shifts[1:].shape, np.uint8)
     for dy, dx in NEIGHBOURS:
-        close = np.abs(padded[..., 2 + dy : 2 + dy + rows, 2 + dx : 2 + dx + columns] - shift) <= 1
-        count += close[0] & close[1]
-    return count
+        theirs = padded[:, REACH + dy : REACH + dy + rows, REACH + dx : REACH + dx + columns]
+        close = (theirs - lowest).view(np.uint16) <= 2
+        counts += close[0] & close[1:]
+    return np.moveaxis(counts, -1, 1)

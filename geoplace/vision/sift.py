@@ -35,15 +35,6 @@ class Features(Packable):
         return np.sqrt(descriptors / np.maximum(descriptors.sum(axis=1, keepdims=True), 1))
 
 
-@dataclass(frozen=True)
-class Inliers:
-    pairs: np.ndarray  # n × 2: the index of a keypoint in the first image and in the second
-    homography: np.ndarray | None  # from the first image to the second
-
-    def __len__(self) -> int:
-        return len(self.pairs)
-
-
 def detect(image: np.ndarray, most: int) -> Features:
     grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
     # SIFT's contrast threshold is absolute, so a dark picture would otherwise have no keypoints.
@@ -71,11 +62,11 @@ def mutual_matches(first: Features, second: Features) -> np.ndarray:
     return pairs[np.unique(first.points[pairs[:, 0]].round(), axis=0, return_index=True)[1]]
 
 
-def inliers(first: Features, second: Features) -> Inliers:
-    pairs = mutual_matches(first, second)
+def inliers(first: Features, second: Features, pairs: np.ndarray) -> np.ndarray:
+    """Those of the pairs that obey one homography."""
     if len(pairs) >= FEWEST_MATCHES:
         source, target = first.points[pairs[:, 0]], second.points[pairs[:, 1]]
         homography, kept = cv2.findHomography(source, target, cv2.USAC_MAGSAC, REPROJECTION_PX, maxIters=1000)
         if homography is not None:
-            return Inliers(pairs[kept.ravel() > 0], homography)
-    return Inliers(pairs[:0], None)
+            return pairs[kept.ravel() > 0]
+    return pairs[:0]

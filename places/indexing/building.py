@@ -18,6 +18,7 @@ from geoplace.vision import panorama, sift
 from geoplace.vision.backbone import describe
 from geoplace.vision.dinov2 import BACKBONE
 from geoplace.vision.images import to_jpeg
+from geoplace.vision.overlays import shows_no_scene
 from places.indexing import training
 from places.models import Place, Recording, Trails, View
 from places.recognition import keyframes
@@ -32,6 +33,7 @@ MOST_SPHERES = 5
 PANORAMA_YAWS_DEG = range(0, 360, 45)
 
 MOST_STILLS_FOLLOWED = 16
+NO_SCENE = "{} shows no scene: nearly all of it is of one colour."
 
 
 def index_place(place_id: int, progress: Progress) -> None:
@@ -60,7 +62,7 @@ def index_place(place_id: int, progress: Progress) -> None:
 def _index_recording(recording: Recording) -> None:
     with entries.on_disk([recording]) as [path]:
         pictures, trails = _read(path)
-    views, snapshots = list(_views(recording, pictures)), condensing.snapshots_of(pictures)
+    views, snapshots = list(views_of(recording, pictures)), condensing.snapshots_of(pictures)
     with catalogue_transaction():
         if not Recording.objects.filter(pk=recording.pk).update(indexed=True, error="", replaces=None):
             return
@@ -88,6 +90,8 @@ def _read(path: Path) -> tuple[list[np.ndarray], Gaussians]:
         frames: list[TimedImage] = list(source.sample(interval_s, size_px))
         if not frames:
             raise GeoPlaceError(f"{path.name} has no frame that can be decoded.")
+        if not (frames := [frame for frame in frames if not shows_no_scene(frame.image)]):
+            raise GeoPlaceError(NO_SCENE.format(path.name))
         pictures = list(keyframes.sharpest(frames, FRAMES_PER_KEYFRAME * interval_s))
         # A camera that stood still gives no trails; its frames then serve as photos.
         if (
@@ -97,12 +101,14 @@ def _read(path: Path) -> tuple[list[np.ndarray], Gaussians]:
             return pictures, trails
     else:
         pictures = [source.image(size_px)]
+        if shows_no_scene(pictures[0]):
+            raise GeoPlaceError(NO_SCENE.format(path.name))
     if spherical:
         pictures = [panorama.look_at_facade(sphere, yaw) for sphere in pictures for yaw in PANORAMA_YAWS_DEG]
     return pictures, condensing.trails_of_stills(pictures[:: len(pictures) // (MOST_STILLS_FOLLOWED + 1) * 2 + 1])
 
 
-def _views(recording: Recording, pictures: Iterable[np.ndarray]) -> Iterator[View]:
+def views_of(recording: Recording, pictures: Iterable[np.ndarray]) -> Iterator[View]:
     described = parallel_map(lambda image: (image, describe(image, PATCHES)), pictures)
     for image, description in keyframes.distinct(described):
         yield View(

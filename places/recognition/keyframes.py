@@ -11,7 +11,7 @@ from geoplace.vision.images import sharpness
 from geoplace.vision.patches import match_patches
 
 # The patch score of two frames of a pan that overlap by about four fifths.
-SAME_VIEW_SCORE = 2.4
+SAME_VIEW_SCORE = 0.6
 COMPARED_VIEWS = 20
 
 

@@ -1,6 +1,5 @@
 """Score a photo with stored classifiers, which a worker keeps in memory until they are trained again."""
 
-from collections.abc import Iterable
 from datetime import datetime
 
 from django.db.models import Exists, OuterRef
@@ -9,20 +8,14 @@ from geoplace.vision.sift import Features
 from places.models import Classifier, View
 from places.recognition.boosted import boosting
 
-MOST_KEPT = 2000  # of 50 kB each
-
 _loaded: dict[int, tuple[datetime, boosting.StrongClassifier]] = {}
 
 
-def scores(features: Features, place_ids: Iterable[int] | None = None) -> dict[int, float]:
-    """For these places, or for all."""
+def scores(features: Features) -> dict[int, float]:
     rows = Classifier.objects.filter(Exists(View.objects.filter(place=OuterRef("place")))).order_by("pk")
-    if place_ids is not None:
-        rows = rows.filter(place__in=list(place_ids))
     current = dict(rows.values_list("pk", "trained"))
-    if len(_loaded) > MOST_KEPT:
-        for pk in _loaded.keys() - current.keys():
-            del _loaded[pk]
+    for pk in _loaded.keys() - current.keys():
+        del _loaded[pk]
     stale = [pk for pk, trained in current.items() if pk not in _loaded or _loaded[pk][0] != trained]
     for pk, trained, arrays in Classifier.objects.filter(pk__in=stale).values_list("pk", "trained", "arrays"):
         _loaded[pk] = trained, boosting.StrongClassifier.unpack(arrays)

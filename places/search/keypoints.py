@@ -6,24 +6,26 @@ import numpy as np
 
 from geoplace.foundation.parallel import parallel_map
 from geoplace.vision import sift
+from geoplace.vision.overlays import shared_print, stamp_mask
 from places.models import View
-from places.recognition.ranking import (
-    Candidate,
-    filled_cells,
-)
+from places.recognition.ranking import Candidate, filled_cells
 
 
 def match_keypoints(candidates: Sequence[Candidate], features: sift.Features, image: np.ndarray) -> None:
     views = View.objects.only("features", "width", "height").in_bulk([candidate.view_id for candidate in candidates])
+    size = image.shape[1::-1]
 
-    def inliers(candidate: Candidate) -> np.ndarray:
+    def match(candidate: Candidate) -> None:
         view = views[candidate.view_id]
         reference = sift.Features.unpack(view.features)
-        own, theirs = sift.inliers(features, reference).pairs.T
-        return np.hstack(
-            [features.points[own] / image.shape[1::-1], reference.points[theirs] / (view.width, view.height)]
-        )
+        pairs = sift.mutual_matches(features, reference)
+        own, theirs = features.points[pairs[:, 0]], reference.points[pairs[:, 1]]
+        printed = shared_print(own, theirs, (size[1], view.height))
+        if printed.any() and stamp_mask(image, own[printed] / size) is not None:
+            candidate.printed, pairs = own[printed] / size, pairs[~printed]
+        pairs = sift.inliers(features, reference, pairs)
+        own, theirs = features.points[pairs[:, 0]], reference.points[pairs[:, 1]]
+        candidate.inliers = np.hstack([own / size, theirs / (view.width, view.height)])
+        candidate.cells = filled_cells(own, max(size))
 
-    for candidate, points in zip(candidates, parallel_map(inliers, candidates), strict=True):
-        candidate.inliers = points
-        candidate.cells = filled_cells(points[:, :2] * image.shape[1::-1], max(image.shape))
+    list(parallel_map(match, candidates))

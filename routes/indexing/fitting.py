@@ -17,7 +17,7 @@ from geoplace.vision.backbone import patches_from_bytes
 from geoplace.vision.descriptor import Projection, embed
 from geoplace.vision.dinov2 import BACKBONE
 from geoplace.vision.images import from_bytes
-from geoplace.vision.vlad import fit_vlad
+from geoplace.vision.pooling import Pooling
 from routes.models import Frame, Vocabulary
 from routes.search.encoders import descriptor_graph, joined_signs
 
@@ -26,7 +26,7 @@ FRAMES_PER_BATCH = 128
 
 def fit(frames: QuerySet[Frame], digest: str) -> Vocabulary:
     sample = [raw for _, _, raw in stored_raws(frames, digest)]
-    fitted = Projection.fit(np.stack(sample)) if digest else fit_vlad(sample)
+    fitted = Projection.fit(np.stack(sample)) if digest else Pooling.fit(sample)
     return Vocabulary.objects.create(
         backbone=BACKBONE, descriptor=digest, fitted_frames=len(sample), arrays=fitted.pack()
     )

@@ -12,10 +12,11 @@ from geoplace.foundation.errors import GeoPlaceError
 from geoplace.foundation.parallel import batched
 from geoplace.foundation.progress import Progress
 from geoplace.vision.dinov2 import BACKBONE
-from geoplace.vision.vlad import DIMENSIONS
+from geoplace.vision.pooling import DIMENSIONS
 from routes.indexing import fitting, skylines
 from routes.indexing.fitting import FRAMES_PER_BATCH
-from routes.models import Draft, Frame, Sequence, Skyline, Vocabulary
+from routes.indexing.twins import twins_of
+from routes.models import Draft, Frame, Route, Sequence, Skyline, Vocabulary
 from routes.search import encoders
 
 FITTING_SAMPLE = 3000
@@ -23,13 +24,19 @@ TIMEOUT_S = 7 * 24 * 3600  # another descriptor means describing every frame aga
 
 
 def reindex_if_due() -> None:
-    """Queue a new index if the operator has named another descriptor."""
-    if (current := Vocabulary.objects.filter(live=True).values_list("descriptor", flat=True).first()) is None:
+    """Queue a new index if the operator has named another descriptor, or an upgrade has discarded the old one."""
+    if (current := Vocabulary.objects.defer("arrays").filter(live=True).first()) is None:
         return
     with suppress(GeoPlaceError):  # the job reports it
-        if fitting.wanted_descriptor(current) == current:
+        if current.backbone and fitting.wanted_descriptor(current.descriptor) == current.descriptor:
             return
     runner.submit("reindex_routes", 0, timeout_s=TIMEOUT_S)
+
+
+def renew_if_discarded(progress: Progress) -> None:
+    """An upgrade may discard the vocabulary. The frames are kept, so whoever needs it first fits it again."""
+    if Vocabulary.objects.filter(live=True, backbone="").exists():
+        reindex_routes(0, progress)
 
 
 def reindex_routes(_: int, progress: Progress) -> None:
@@ -68,10 +75,12 @@ def _publish(progress: Progress) -> None:
         vocabulary = fitting.fit(Frame.objects.filter(pk__in=chosen), descriptor)
     _encode(vocabulary, frames, progress)
     words = skylines.assign_words(Skyline.objects.filter(sequence__in=sequences), progress)
+    twins = {route: twins_of(draft, vocabulary.pk) for draft, route in drafts.items()}
     with catalogue_transaction():
         skylines.switch(*words)
         for draft in Draft.objects.filter(pk__in=drafts):
             draft.take_over()
+            draft.route.twins.set(Route.objects.filter(pk__in=twins[draft.route_id]))
             runner.finish(draft.job_id)
         Vocabulary.objects.exclude(pk=vocabulary.pk).delete()
         Vocabulary.objects.filter(pk=vocabulary.pk).update(live=True)

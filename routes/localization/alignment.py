@@ -15,9 +15,9 @@ UNKNOWN = -1
 class Costs:
     """In the units of the candidates' rewards."""
 
-    enter: float = 10.0
-    stand: float = 0.8
-    go_back: float = 1.5
+    enter: float = 5.0
+    stand: float = 0.2
+    go_back: float = 3.0
     go_back_two_way: float = 0.3
     change_sequence: float = 1.5
     per_m_beyond_usual: float = 0.03
@@ -32,7 +32,10 @@ class Moment:
     time_s: float
     candidates: References
     rewards: np.ndarray  # above zero where a candidate is likelier than "unknown"
-    evidence: np.ndarray  # one row for each candidate, for whoever verifies the journey
+    evidence: np.ndarray  # one row for each candidate, for whoever weighs the journey
+
+    def only(self, kept: np.ndarray) -> "Moment":
+        return Moment(self.time_s, self.candidates[kept], self.rewards[kept], self.evidence[kept])
 
 
 @dataclass(frozen=True)
@@ -80,8 +83,12 @@ def align(moments: Sequence[Moment], costs: Costs) -> list[Journey]:
     return [*journeys, _journey(run)] if run else journeys
 
 
-def supported_parts(journey: Journey, votes: np.ndarray, cut_cost: float) -> list[Journey]:
-    """Cut out the stretches whose votes are against the journey by more than the cuts would cost."""
+def runs(flags: np.ndarray) -> list[slice]:
+    return [slice(*ends) for ends in np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)]
+
+
+def supported(votes: np.ndarray, cut_cost: float) -> np.ndarray:
+    """False for the stretches whose votes are against a journey by more than cutting them out would cost."""
     kept_total, dropped_total, switches = 0.0, 0.0, []
     for vote in votes.tolist():
         switches.append((kept_total - cut_cost > dropped_total, dropped_total - cut_cost > kept_total))
@@ -93,8 +100,7 @@ def supported_parts(journey: Journey, votes: np.ndarray, cut_cost: float) -> lis
     for switch in reversed(switches):
         kept.append(state)
         state ^= switch[state]
-    edges = np.flatnonzero(np.diff(kept[::-1], prepend=False, append=False))
-    return [journey[start:stop] for start, stop in edges.reshape(-1, 2)]
+    return np.array(kept[::-1])
 
 
 def _viterbi(moments: Sequence[Moment], costs: Costs) -> tuple[list[int], list[bool]]:

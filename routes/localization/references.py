@@ -23,5 +23,9 @@ class References:
         return type(self)(*(getattr(self, field.name)[selection] for field in fields(self)))
 
     @classmethod
+    def none(cls) -> Self:
+        return cls(np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros((0, 3)), np.zeros(0, bool))
+
+    @classmethod
     def joined(cls, parts: list[Self]) -> Self:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))

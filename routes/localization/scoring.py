@@ -1,43 +1,47 @@
 """How well each frame of a stretch of video fits each candidate reference frame."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from geoplace.foundation.parallel import parallel_map
-from geoplace.vision.patches import match_patches, static_patches
+from geoplace.vision.patches import PatchMatches, match_patches, score, static_patches
 from routes.localization.alignment import Moment
 from routes.localization.references import References
 
-
-@dataclass(frozen=True)
-class Scoring:
-    trip_frames: int = 15  # to either side
-    trip_share: float = 0.8
-    candidates: int = 96
-    patch_matched: int = 24
-    patch_matched_alone: int = 6  # the best by themselves, whatever the frames around them say
-    patch_matched_elsewhere: int = 6
-    elsewhere_m: float = 60.0
-    patch_deviation: float = 0.1
-    # What unrelated streets score at the least. It stands in where the catalogue is too small to tell.
-    least_background: float = 0.2
-    patch_share: float = 0.35
+ELSEWHERE_M = 100.0  # positions further apart than this are rivals
+TRIP_FRAMES = 30  # to either side
+OWN_FRAMES = 2  # to either side: these show the same things, so they say nothing of the trip
+DOUBT = 3  # made-up observations, which keep a mean of few from counting in full
+SHORTLISTED = 24
+SHORTLISTED_BESIDES = 6  # of each further kind
+COMMON_SUPPORT = 0.01  # a patch with this much support elsewhere counts half
+MOST_BELOW_MIRRORED = 0.25
+LEAST_SCORE = 0.005
+# A reward is these times the likeness and the contrast.
+LIKENESS_REWARD, CONTRAST_REWARD = 0.4, 2.0
 
 
-SCORING = Scoring()
-PATCH_SCORE, BACKGROUND, RIVAL = range(3)  # the columns of a moment's evidence
+class Evidence(IntEnum):
+    """The columns of a moment's evidence."""
+
+    LIKENESS = 0  # of the pooled vectors, in deviations, once what whole trips share is taken off
+    CONTRAST = 1  # the logarithm of the patch score over that of chance
+    SCORE = 2  # the plain patch score
+    MIRRORED = 3  # the same, had the frame been mirrored
+    TURN_DEG = 4  # of the view, from the middle of a 360° query
+    RAW_LIKENESS = 5  # to a reference and its two neighbours, with nothing taken off
+    NEAR_START = 6  # 1 for the first few frames of a sequence
+    NEAR_END = 7
 
 
-def remove_trip(similarity: np.ndarray, references: References) -> np.ndarray:
+def remove_trip(similarity: np.ndarray, views: np.ndarray, references: References) -> np.ndarray:
     """Take off what a whole trip shares (weather, camera, kind of street), then z-score each query frame."""
-    steps = np.arange(len(similarity))
-    similarity = similarity - SCORING.trip_share * _neighbourhood_mean(similarity, steps)
-    keys = references.sequence.astype(np.int64) * 2**32 + references.number
-    similarity = similarity - SCORING.trip_share * _neighbourhood_mean(similarity.T, keys).T
-    return (similarity - similarity.mean(axis=1, keepdims=True)) / (similarity.std(axis=1, keepdims=True) + 1e-9)
+    similarity = similarity - _trip_mean(similarity, views)
+    similarity -= _trip_mean(similarity.T, _keys(references)).T
+    return _z_scores(similarity)
 
 
 def sequence_support(scores: np.ndarray, references: References, decay: float = 0.85) -> np.ndarray:
@@ -59,52 +63,75 @@ def sequence_support(scores: np.ndarray, references: References, decay: float = 
 def score_moments(
     times_s: Sequence[float],
     details: Sequence[np.ndarray],
+    views: np.ndarray,
     similarity: np.ndarray,
     references: References,
     load_details: Callable[[References], list[np.ndarray]],
+    favoured: np.ndarray,
 ) -> list[Moment]:
-    z_scores = remove_trip(similarity, references)
-    support = sequence_support(z_scores, references)
-    shortlists = [_shortlist(*rows, references) for rows in zip(support, similarity, strict=True)]
+    """Frames with one number in `views` show the same. The best of the `favoured` references always get a turn."""
+    likeness = remove_trip(similarity, views, references)
+    support = sequence_support(likeness, references)
+    shortlists = [_shortlist(*rows, references, favoured) for rows in zip(support, similarity, strict=True)]
     needed = np.unique(np.concatenate(shortlists))
     loaded = dict(zip(needed.tolist(), load_details(references[needed]), strict=True))
-    static = static_patches(details)
+    static, keys = static_patches(details), _keys(references)
+    before, after = (
+        np.where(np.roll(keys, -step) == keys + step, np.roll(similarity, -step, 1), similarity) for step in (-1, 1)
+    )
+    raw = _z_scores(before + 2 * similarity + after)
+    at_ends = np.column_stack([~np.isin(keys + step, keys) for step in (-1 - OWN_FRAMES, 1 + OWN_FRAMES)])
 
     def moment(row: int) -> Moment:
-        matched = shortlists[row]
-        scores = match_patches(details[row], [loaded[column] for column in matched], static).scores
-        # Candidates that look like nothing at all must not make a mere look-alike stand out.
-        alike = scores[scores > SCORING.least_background]
-        background = float(np.quantile(alike, 0.35)) if len(alike) else SCORING.least_background
-        far = cdist(references.xyz[matched], references.xyz[matched]) > SCORING.elsewhere_m
-        evidence = np.zeros((len(references), 3), np.float32)
-        evidence[:, BACKGROUND] = background
-        evidence[matched, PATCH_SCORE] = scores
-        evidence[matched, RIVAL] = np.where(far, scores, SCORING.least_background).max(axis=1)
-        patch_z = np.full(len(references), -0.5)
-        patch_z[matched] = (scores - background) / SCORING.patch_deviation
-        rewards = (1 - SCORING.patch_share) * z_scores[row] + SCORING.patch_share * patch_z
-        kept = np.union1d(matched, np.argsort(-support[row])[: SCORING.candidates])
-        return Moment(times_s[row], references[kept], rewards[kept].astype(np.float32), evidence[kept])
+        chosen = shortlists[row]
+        matches = match_patches(details[row], [loaded[column] for column in chosen], static)
+        evidence = np.zeros((len(chosen), len(Evidence)), np.float32)
+        evidence[:, Evidence.LIKENESS] = likeness[row, chosen]
+        evidence[:, Evidence.CONTRAST] = contrasts(matches, references.xyz[chosen])
+        evidence[:, Evidence.SCORE], evidence[:, Evidence.MIRRORED] = matches.scores, score(matches.mirrored)
+        evidence[:, Evidence.RAW_LIKENESS] = raw[row, chosen]
+        evidence[:, [Evidence.NEAR_START, Evidence.NEAR_END]] = at_ends[chosen]
+        rewards = evidence[:, [Evidence.LIKENESS, Evidence.CONTRAST]] @ (LIKENESS_REWARD, CONTRAST_REWARD)
+        return Moment(times_s[row], references[chosen], rewards.astype(np.float32), evidence)
 
     return list(parallel_map(moment, range(len(times_s))))
 
 
-def _shortlist(support: np.ndarray, similarity: np.ndarray, references: References) -> np.ndarray:
-    ranked = np.argsort(-support)
-    far = np.linalg.norm(references.xyz - references.xyz[ranked[0]], axis=1) > SCORING.elsewhere_m
-    alone = np.argsort(-similarity)
-    chosen = [
-        ranked[: SCORING.patch_matched],
-        alone[: SCORING.patch_matched_alone],
-        alone[far[alone]][: SCORING.patch_matched_elsewhere],
-    ]
-    return np.unique(np.concatenate(chosen))
+def contrasts(matches: PatchMatches, xyz: np.ndarray) -> np.ndarray:
+    """Chance is what candidates elsewhere score, and what the same candidate scores when mirrored.
+
+    The second needs no catalogue, so it also stands in for the first where there is no elsewhere.
+    """
+    far = cdist(xyz, xyz) > ELSEWHERE_M
+    summed = np.tensordot(far.astype(np.float32), matches.support, 1) + DOUBT * matches.mirrored.mean(axis=0)
+    # A patch that matches on other streets too (road, sky, a bonnet, a bus's livery) is evidence for none.
+    rarity = COMMON_SUPPORT / (COMMON_SUPPORT + summed / (far.sum(axis=1, dtype=np.float32) + DOUBT)[:, None, None])
+    own, mirrored = (np.log(score(each * rarity) + LEAST_SCORE) for each in (matches.support, matches.mirrored))
+    ranked = np.sort(np.where(far, own, np.inf), axis=1)
+    elsewhere = np.where(far.any(axis=1), ranked[np.arange(len(own)), far.sum(axis=1) // 2], mirrored)
+    # Frames that look like nothing at all must not make a mere look-alike stand out.
+    return own - (np.maximum(elsewhere, mirrored - MOST_BELOW_MIRRORED) + mirrored) / 2
 
 
-def _neighbourhood_mean(values: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """For each row, the mean of the rows whose sorted keys lie within a trip's reach of its own."""
-    start = np.searchsorted(keys, keys - SCORING.trip_frames)
-    stop = np.searchsorted(keys, keys + SCORING.trip_frames, side="right")
+def _shortlist(support: np.ndarray, similarity: np.ndarray, references: References, favoured: np.ndarray) -> np.ndarray:
+    ranked, alone = np.argsort(-support), np.argsort(-similarity)
+    far = np.linalg.norm(references.xyz - references.xyz[ranked[0]], axis=1) > ELSEWHERE_M
+    besides = (each[:SHORTLISTED_BESIDES] for each in (alone, alone[far[alone]], ranked[favoured[ranked]]))
+    return np.unique(np.concatenate([ranked[:SHORTLISTED], *besides]))
+
+
+def _keys(references: References) -> np.ndarray:
+    """Consecutive along a sequence, and far apart between sequences."""
+    return references.sequence.astype(np.int64) * 2**32 + references.number
+
+
+def _z_scores(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean(axis=1, keepdims=True)) / (values.std(axis=1, keepdims=True) + 1e-9)
+
+
+def _trip_mean(values: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """For each row, the mean of the rows whose sorted keys lie within a trip's reach of its own, but not next to it."""
     sums = np.concatenate([np.zeros_like(values[:1]), values.cumsum(axis=0)])
-    return (sums[stop] - sums[start]) / (stop - start)[:, None]
+    reaches = np.array([[TRIP_FRAMES], [OWN_FRAMES]])
+    start, stop = np.searchsorted(keys, keys - reaches), np.searchsorted(keys, keys + reaches, side="right")
+    return np.subtract(*(sums[stop] - sums[start])) / (np.subtract(*(stop - start)) + DOUBT)[:, None]

@@ -8,7 +8,8 @@ from geoplace.foundation import geo
 from routes.localization.alignment import Journey
 from routes.localization.references import References
 
-SMOOTHING_SAMPLES = 2.0
+SMOOTHING_SAMPLES = 3.0
+LEAST_REWARD = 0.3
 
 
 def smooth_positions(journey: Journey) -> np.ndarray:
@@ -22,6 +23,7 @@ def smooth_positions(journey: Journey) -> np.ndarray:
         (around >= 0) & (around < len(journey))
     )
     around = around.clip(0, len(journey) - 1)
+    weights = weights * np.maximum(journey.rewards[around], LEAST_REWARD) ** 2  # a good match is also an exact one
     offsets_s = times_s[around] - times_s[:, None]
     first, second = ((weights * offsets_s**power).sum(axis=1, keepdims=True) for power in (1, 2))
     weights = weights * (second - offsets_s * first)
@@ -43,7 +45,3 @@ def sample_times_s(journey: Journey) -> np.ndarray:
     """The journey's ends and every whole second between them."""
     start, end = journey.times_s[0], journey.times_s[-1]
     return np.unique(np.concatenate([[start, end], np.arange(math.ceil(start), end)]).round(2))
-
-
-def positions_at(journey: Journey, times_s: np.ndarray) -> np.ndarray:
-    return geo.interpolate(times_s, journey.times_s, smooth_positions(journey))

@@ -1,83 +1,83 @@
-"""Locate a video by what it looks like: describe, normalise, align, verify."""
+"""Locate a video by what it looks like: read it as it is and, if that is weak, as it may have been before an editor."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from geoplace.core import database
 from geoplace.foundation.parallel import parallel_map
 from geoplace.foundation.progress import Progress
+from geoplace.foundation.vicinity import Vicinity
 from geoplace.media import EQUIRECTANGULAR
 from geoplace.media.video import TimedImage, Video
-from geoplace.vision.backbone import Description, describe
-from routes.localization.alignment import Costs, Journey, Moment, align
+from geoplace.vision.backbone import describe
+from geoplace.vision.framing import Orientation
+from routes.localization.alignment import Moment
 from routes.localization.facings import PATCHES, facings_of, source_px
-from routes.localization.scoring import score_moments
-from routes.localization.verification import verify
-from routes.search import encoders, retrieval
+from routes.localization.hypotheses import hypotheses
+from routes.localization.scoring import Evidence
+from routes.localization.verdict import RouteVerdict, decide
+from routes.search.reading import DescribedImage, Reader, moments_of
 
 LEAST_SAMPLES = 10
 SHORTEST_INTERVAL_S = 0.25
-STRETCH_FRAMES = 60
-SILHOUETTE_LEVEL = 20  # of 255: the median of a frame whose street is black
+CLEAR_OF_MIRROR = 1.2  # a frame that scores this many times what its mirror image would is the right way round
 
 
-class DescribedImage(NamedTuple):
-    time_s: float
-    description: Description
-    picture: np.ndarray
-
-    @property
-    def is_dark(self) -> bool:
-        return bool(np.median(self.picture[::8, ::8]) < SILHOUETTE_LEVEL)
+@dataclass(frozen=True)
+class Finding:
+    verdict: RouteVerdict
+    orientation: Orientation
+    was_framed: bool
+    is_silhouette: bool  # most of the video is too dark to show façades
 
 
-def journeys(video: Video, progress: Progress) -> tuple[list[tuple[Journey, float]], bool]:
-    """The verified journeys, and whether most of the video is too dark to show façades."""
-    moments, dark = [], []
-    for stretch in _stretches(_samples(video, progress)):
-        moments += moments_of(stretch)
-        dark += [sample.is_dark for sample in stretch]
-    progress("Aligning with the routes", 1)
-    return [part for journey in align(moments, Costs()) for part in verify(journey)], sum(dark) > len(dark) / 2
+def find(video: Video, progress: Progress, near: Vicinity | None = None) -> Finding:
+    facings = facings_of(video.projection == EQUIRECTANGULAR)
+
+    def read(orientation: Orientation, tries: int) -> tuple[Finding, Reader]:
+        reader = Reader(facings, orientation, near)
+        reading = reader.read(sampled(video, progress))
+        progress("Aligning with the routes", 1)
+        verdict = decide(hypotheses(reading), reading.views, "journey", near, tries)
+        return Finding(verdict, orientation, reader.was_framed, 2 * sum(reader.is_dark) > len(reader.is_dark)), reader
+
+    first, reader = read(Orientation(), len(facings))
+    if len(facings) > 1 or not reader.probes or _is_clear(first.verdict):
+        return first
+    findings, likeliest = [first], _likeliest_orientation(reader.probes, near)
+    # A few frames tell the turn surely, but the mirroring only if they are of a known street.
+    for orientation in (likeliest, likeliest._replace(mirrored=not likeliest.mirrored)):
+        if orientation == first.orientation or _is_clear(findings[-1].verdict):
+            break
+        findings.append(read(orientation, 2)[0])
+    return max(findings, key=lambda finding: finding.verdict.strength)
 
 
-def _samples(video: Video, progress: Progress) -> Iterator[DescribedImage]:
-    spherical = video.projection == EQUIRECTANGULAR
-    facing = facings_of(spherical)[0]
+def sampled(video: Video, progress: Progress) -> Iterator[TimedImage]:
     interval_s = float(np.clip(video.duration_s / LEAST_SAMPLES, SHORTEST_INTERVAL_S, 1))
-
-    def sample(frame: TimedImage) -> DescribedImage:
-        picture = facing.picture(frame.image)
-        return DescribedImage(frame.time_s, describe(picture, PATCHES), picture)
-
-    for described in parallel_map(sample, video.sample(interval_s, source_px(spherical))):
-        progress("Comparing frames with the routes", described.time_s / video.duration_s)
-        yield described
+    for frame in video.sample(interval_s, source_px(video.projection == EQUIRECTANGULAR)):
+        progress("Comparing frames with the routes", frame.time_s / video.duration_s)
+        yield frame
 
 
-def _stretches(samples: Iterator[DescribedImage]) -> Iterator[list[DescribedImage]]:
-    """Only a stretch is in memory at a time. The last takes the remainder, so that none is too short to normalise."""
-    held: list[DescribedImage] = []
-    for sample in samples:
-        held.append(sample)
-        if len(held) == STRETCH_FRAMES * 3 // 2:
-            yield held[:STRETCH_FRAMES]
-            held = held[STRETCH_FRAMES:]
-    if held:
-        yield held
+def _is_clear(verdict: RouteVerdict) -> bool:
+    if not verdict.placed:
+        return False
+    total = np.concatenate([placement.journey.evidence for placement in verdict.placed]).sum(axis=0)
+    return bool(total[Evidence.SCORE] > CLEAR_OF_MIRROR * total[Evidence.MIRRORED])
 
 
-def moments_of(stretch: list[DescribedImage]) -> list[Moment]:
-    with database.snapshot():
-        if (encoder := encoders.live_encoder()) is None:
-            return []
-        vectors = encoder.fitted.encode(
-            list(parallel_map(lambda each: encoder.raw(each.picture, each.description), stretch))
-        )
-        references, reference_vectors = retrieval.candidates(encoder.vocabulary_id, vectors)
-        if not len(references):
-            return []
-        times_s, details = [each.time_s for each in stretch], [each.description.detail for each in stretch]
-        return score_moments(times_s, details, vectors @ reference_vectors.T, references, retrieval.details)
+def _likeliest_orientation(probes: Sequence[tuple[Moment, np.ndarray]], near: Vicinity | None) -> Orientation:
+    """An upright street matches any other better than one on its side does, so a few frames tell the turn."""
+
+    def strength(orientation: Orientation) -> float:
+        pictures = [orientation.undo(picture) for _, picture in probes]
+        samples = list(parallel_map(lambda each: DescribedImage(0.0, describe(each, PATCHES), each), pictures))
+        moments = moments_of(samples, np.zeros(len(samples), int), near)
+        return sum(float(moment.evidence[:, Evidence.SCORE].max(initial=0)) for moment in moments)
+
+    strengths = {each: strength(each) for each in map(Orientation, range(0, 360, 90))}
+    mirrored = max(strengths, key=strengths.__getitem__)._replace(mirrored=True)
+    strengths[mirrored] = strength(mirrored)
+    return max(strengths, key=strengths.__getitem__)

@@ -13,15 +13,17 @@ from geoplace.media import EQUIRECTANGULAR
 from geoplace.media.video import Video
 from geoplace.vision.images import from_bytes, to_png
 from routes.answer import SkylinePair
-from routes.localization.alignment import Journey
 from routes.localization.facings import facings_of, source_px
+from routes.localization.smoothing import smooth_positions
 from routes.localization.thi.bag_of_features import affine_sift
 from routes.localization.thi.chaining import CELL_ROWS, CHAINING, chain, moments_of
 from routes.localization.thi.height_image import HeightImage, frame_stride, observe_all
+from routes.localization.verdict import Placement
 from routes.models import Skyline
 from routes.search import skyline_index
 
 LONGEST_INTERVAL_S = 0.35
+ERROR_M = 30
 CACHED_REFERENCES = 64
 MOST_ROWS_SHOWN = 1000
 
@@ -47,18 +49,22 @@ def height_image(video: Video, progress: Progress) -> HeightImage:
     return image
 
 
-def journeys(image: HeightImage) -> list[tuple[Journey, float]]:
+def placements(image: HeightImage) -> list[Placement]:
     features = affine_sift(image.picture())
     with database.snapshot():
         if (index := skyline_index.live_index()) is None:
             return []
         retrieved = index.retrieve(len(image), features, CHAINING.windows)
-        return chain(moments_of(image, features, retrieved, lru_cache(CACHED_REFERENCES)(skyline_index.reference)))
+        chained = chain(moments_of(image, features, retrieved, lru_cache(CACHED_REFERENCES)(skyline_index.reference)))
+    return [
+        Placement(each, confidence, smooth_positions(each), np.full(len(each), ERROR_M), np.zeros(len(each)))
+        for each, confidence in chained
+    ]
 
 
-def side_by_side(image: HeightImage, verified: list[tuple[Journey, float]]) -> SkylinePair:
+def side_by_side(image: HeightImage, placed: list[Placement]) -> SkylinePair:
     """The matching parts of the two THIs for the longest journey."""
-    journey = max((journey for journey, _ in verified), key=len)
+    journey = max((each.journey for each in placed), key=len)
     sequences, counts = np.unique(journey.references.sequence, return_counts=True)
     on_it = journey.references.sequence == sequences[counts.argmax()]
     times_s, rows = journey.times_s[on_it], journey.references.number[on_it] * CELL_ROWS

@@ -1,4 +1,4 @@
-"""What turns a frame into its search vector: VLAD over its patches, or the operator's descriptor."""
+"""What turns a frame into its search vector: its pooled patches, or the operator's descriptor."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,15 +11,15 @@ from geoplace.foundation import folders
 from geoplace.vision.backbone import Description
 from geoplace.vision.descriptor import Projection, embed
 from geoplace.vision.dinov2 import BACKBONE
-from geoplace.vision.vlad import Vlad
+from geoplace.vision.pooling import Pooling
 from routes.models import Vocabulary
 
 
 @dataclass(frozen=True)
 class Encoder:
     vocabulary_id: int
-    descriptor: str  # the SHA-256 of the operator's graph; empty for VLAD
-    fitted: Vlad | Projection
+    descriptor: str  # the SHA-256 of the operator's graph; empty for pooled patches
+    fitted: Pooling | Projection
 
     def raw(self, picture: np.ndarray, description: Description) -> np.ndarray:
         """What `fitted.encode` takes."""
@@ -39,7 +39,7 @@ def live_encoder() -> Encoder | None:
 def load_encoder(vocabulary_id: int, created: object) -> Encoder:
     """`created` is part of the key because a restored backup uses the same numbers again."""
     vocabulary = Vocabulary.objects.get(pk=vocabulary_id)
-    fitted = Projection.unpack(vocabulary.arrays) if vocabulary.descriptor else Vlad.unpack(vocabulary.arrays)
+    fitted = Projection.unpack(vocabulary.arrays) if vocabulary.descriptor else Pooling.unpack(vocabulary.arrays)
     return Encoder(vocabulary_id, vocabulary.descriptor, fitted)
 
 

@@ -19,7 +19,7 @@ export async function request(url, options = {}) {
 export const queryUrl = (token) => `/api/queries/${encodeURIComponent(token)}/`;
 
 /** `fetch` cannot report an upload's progress. Once `signal` aborts, the server is left with nothing. */
-export function upload(file, onProgress, signal) {
+export function upload(file, fields, onProgress, signal) {
   return new Promise((resolve, reject) => {
     const sending = Object.assign(new XMLHttpRequest(), { responseType: "json" });
     let sentBytes = 0;
@@ -39,7 +39,7 @@ export function upload(file, onProgress, signal) {
       reject(signal.reason);
     });
     const body = new FormData();
-    body.append("file", file);
+    for (const [name, value] of Object.entries({ ...fields, file })) body.append(name, value);
     sending.open("POST", "/api/queries/");
     sending.setRequestHeader("X-CSRFToken", csrf());
     sending.send(body);

@@ -19,11 +19,17 @@ function showProgress(stage, name, cancel) {
   };
 }
 
-export async function ask(stage, file, mostBytes) {
+function inView(map) {
+  const { lat, lng } = map.getCenter().wrap();
+  // The server takes 0,0 for "no position", and a map of the whole world is centred there.
+  return lat || lng ? { near: `${lat},${lng}`, radius_m: Math.ceil(map.distance(map.getCenter(), map.getBounds().getNorthEast())) } : {};
+}
+
+export async function ask(stage, file, mostBytes, favoursView) {
   if (file.size > mostBytes) throw new Error(`${file.name} is over the limit of ${mostBytes / 2 ** 20} MB. Send a shorter part of it.`);
   const update = showProgress(stage, file.name, () => address.go());
   update("Uploading", 0);
-  const { token } = await upload(file, (share) => update("Uploading", share), stage.signal);
+  const { token } = await upload(file, favoursView ? inView(stage.map) : {}, (share) => update("Uploading", share), stage.signal);
   address.go({ result: token });
 }
 
@@ -44,7 +50,7 @@ export async function showResult(stage, token) {
     title,
     query.result?.notes.map((note) => el("p", { class: "notice" }, note)),
     content,
-    stage.highlights.getLayers().length > 0 && [el("h3", {}, "Download"), el("div", { class: "buttons" }, downloads)],
+    (query.result?.status === "found" || query.result?.on_route) && [el("h3", {}, "Download"), el("div", { class: "buttons" }, downloads)],
     el("h3", {}, "This result is private"),
     el("p", { class: "hint" }, `Anyone with its link can see ${query.name}`, query.expires && ` until ${new Date(query.expires).toLocaleDateString(undefined, { dateStyle: "long" })}`, "."),
     el("div", { class: "buttons" }, navigator.clipboard && el("button", { click: copyLink }, "Copy link"), el("button", { class: "danger", click: remove }, "Delete")),

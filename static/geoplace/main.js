@@ -25,7 +25,7 @@ function followAddress() {
 }
 
 function askWith(file) {
-  if (file) new Stage(map).run(async (stage) => ask(stage, await file, start.most_upload_bytes));
+  if (file) new Stage(map).run(async (stage) => ask(stage, await file, start.most_upload_bytes, byId("in-view").checked));
 }
 
 async function sampleFile(name) {

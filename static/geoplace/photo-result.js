@@ -2,8 +2,9 @@
 
 import * as address from "./address.js";
 import { request } from "./api.js";
+import { drawBand, headingArrow } from "./bearings.js";
 import { el, figure, list, percent, row } from "./dom.js";
-import { evidenceUrl, notFound } from "./results.js";
+import { accuracy, evidenceUrl, notFound } from "./results.js";
 
 const WIDTH = 400;
 const TALLEST = 260;
@@ -17,15 +18,17 @@ export async function photoResult(stage, query) {
     .filter((candidate) => !shown.has(candidate.place_id))
     .map(({ place, place_id, score }) => row(address.linkTo({ place: place_id }), place, `score ${score.toFixed(2)}`));
   if (result.on_route) {
-    const { lat, lon, route, confidence, frame_id } = result.on_route;
+    const { lat, lon, route, confidence, frame_id, heading_deg } = result.on_route;
+    drawBand(stage, [result.on_route]);
+    headingArrow(stage)([lat, lon], heading_deg);
     stage.highlight({ type: "Point", coordinates: [lon, lat] });
     return [
-      `On ${route}`,
-      el("p", { class: "hint" }, `No known place is in it, but it was taken on this route. Confidence ${percent(confidence)}.`),
+      `Located on ${route}`,
+      el("p", { class: "hint" }, `Confidence ${percent(confidence)}. ${accuracy(result.on_route)}`),
       el("div", { class: "pair" }, figure(photo, "Your photo"), frame_id && figure(el("img", { src: evidenceUrl(query, "frame", frame_id), alt: "The route there" }), "The route there")),
     ];
   }
-  if (!shown.size) return [...notFound(query), figure(photo, ""), list("Most alike, but not alike enough", others)];
+  if (!shown.size) return [...notFound(stage, query, figure(photo, "Your photo")), !result.leads.length && list("Most alike, but not alike enough", others)];
   const sections = await Promise.all(result.places.map((place) => placeSection(stage, place, query, shown.size > 1)));
   return [result.places.map(({ place }) => place).join(" and "), sections, list("Runners-up", others)];
 }

@@ -12,11 +12,13 @@ export class Stage {
     Object.assign(this, { map, keepView, signal: this.#ending.signal });
     if (!map.getPane("highlights")) map.createPane("highlights").style.zIndex = 620;
     this.highlights = L.featureGroup().addTo(map);
+    this.asides = L.layerGroup().addTo(map); // drawn, but left out when the map is fitted
   }
 
   end() {
     this.#ending.abort();
     this.highlights.remove();
+    this.asides.remove();
     byId("content").replaceChildren();
     byId("page").hidden = true;
     byId("home").hidden = false;

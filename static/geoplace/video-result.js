@@ -1,8 +1,9 @@
 /** The answer for a video: its segments on the map and on a timeline, and a player that moves along them. */
 
 import { poll } from "./api.js";
+import { drawBand, headingArrow } from "./bearings.js";
 import { clock, distance, el, figure, list, percent, row } from "./dom.js";
-import { evidenceUrl, notFound } from "./results.js";
+import { accuracy, evidenceUrl, leads, notFound } from "./results.js";
 
 const SURE = 0.95;
 const LINGER_S = 1;
@@ -10,7 +11,8 @@ const sureness = ({ confidence }) => (confidence >= SURE ? "sure" : "likely");
 
 export function videoResult(stage, query) {
   const { segments, track, places, distance_m, duration_s, skylines } = query.result;
-  if (!segments.length) return notFound(query);
+  if (!segments.length) return notFound(stage, query);
+  drawBand(stage, track);
   const player = new Player(stage, query);
   for (const segment of segments) {
     const samples = track.slice(segment.first_sample, segment.last_sample + 1);
@@ -26,6 +28,7 @@ export function videoResult(stage, query) {
     el("p", { class: "hint" }, `${distance(distance_m)}, in ${clock(placed)} of the video's ${clock(duration_s)}. Hatched stretches are unknown.`),
     player.element,
     list("Segments", segments.map((segment) => row(() => player.seek(segment.start_t), segment.route, describe(segment)))),
+    leads(stage, query, ({ t }) => player.seek(t)),
     list("Places passed", places.map(({ place, t }) => row(() => player.seek(t), place, clock(t)))),
     skylines && [
       el("h3", {}, "Matched by skyline"),
@@ -43,6 +46,8 @@ class Player {
     const { track, segments, duration_s } = query.result;
     Object.assign(this, { stage, query, track, time: 0 });
     this.marker = L.circleMarker(track[0], { radius: 8, className: "position", pane: "highlights", interactive: false });
+    this.pointArrow = headingArrow(stage);
+    this.accuracy = el("p", { class: "hint" });
     this.video = el("video", { playsinline: "", preload: "auto", "aria-label": "Your video" });
     this.caption = el("span", {}, "Preparing your video…");
     this.reference = el("img", { alt: "The matching frame of the route" });
@@ -54,6 +59,7 @@ class Player {
     this.element = [
       el("div", { class: "pair" }, figure(this.video, this.caption), figure(this.reference, "The route there")),
       el("div", { class: "player" }, this.button, el("div", { class: "timeline" }, spans, this.slider), this.clock),
+      this.accuracy,
     ];
     this.video.onplay = this.video.onpause = () => this.#follow();
     // The playable copy is made after the answer, so that the answer need not wait for it.
@@ -88,12 +94,17 @@ class Player {
     const known = between || (before && time - before.t <= LINGER_S);
     if (!known) {
       this.#showFrame(null);
+      this.pointArrow();
+      this.accuracy.textContent = "This moment is not placed.";
       return this.marker.remove();
     }
     const share = between && Math.abs(after.lon - before.lon) < 180 ? (time - before.t) / (after.t - before.t) : 0;
     const position = ["lat", "lon"].map((axis) => before[axis] + (share && share * (after[axis] - before[axis])));
     this.marker.setLatLng(position).addTo(this.stage.highlights).addTo(this.stage.map);
-    this.#showFrame((share > 0.5 ? after : before).frame_id);
+    const nearest = share > 0.5 ? after : before;
+    this.#showFrame(nearest.frame_id);
+    this.pointArrow(position, nearest.heading_deg);
+    this.accuracy.textContent = accuracy(nearest);
     if (!this.video.paused && !this.stage.map.getBounds().contains(position)) this.stage.map.panTo(position, { animate: false });
   }
 

@@ -1,3 +1,4 @@
+import cv2
 import gpxpy
 import pytest
 from playwright.sync_api import expect
@@ -62,6 +63,8 @@ def test_a_video_shows_its_route_seeks_and_downloads(page, demo):
     middle_s = video.evaluate("(video) => video.currentTime")
     assert middle_s == pytest.approx(float(page.get_by_role("slider").get_attribute("max")) / 2, abs=1)
     assert marker.get_attribute("d") != start
+    expect(page.locator("path.band")).to_be_visible()
+    expect(page.locator(".heading span")).to_be_visible()
     assert_accessible(page, "video")
     near_start = "(path) => ({x: path.getPointAtLength(9).matrixTransform(path.getScreenCTM()).x, y: path.getPointAtLength(9).matrixTransform(path.getScreenCTM()).y})"  # noqa: E501
     page.mouse.click(**page.locator("path.highlight").first.evaluate(near_start))
@@ -99,7 +102,29 @@ def test_a_pasted_street_photo_is_put_on_its_route(page, demo_studio):
     )
     page.goto("/")
     paste_picture(page, photo)
-    expect(heading(page)).to_have_text("On North Road")
+    expect(heading(page)).to_have_text("Located on North Road")
+    expect(page.get_by_text("looking south")).to_be_visible()
+    expect(page.locator("path.band")).to_be_visible()
+    expect(page.locator(".heading span")).to_have_css("rotate", "180deg")
+    assert_accessible(page, "street-photo")
+
+
+def test_leads_are_unconfirmed_and_not_drawn_like_an_answer(page, demo_studio):
+    town = demo_studio.town
+    street = Scene(town, "morning", 9).render(Lens(), (town.junction(1, 2) + town.junction(1, 3)) / 2 + (3, 0), 180)
+    page.goto("/#map=17/36.001/-19.999")
+    page.get_by_label("Search in this map view").check()
+    page.evaluate("() => { const append = FormData.prototype.append; window.sent = []; FormData.prototype.append = function (name, value) { sent.push(name); append.call(this, name, value); }; }")  # noqa: E501 # fmt: skip
+    paste_picture(page, to_png(cv2.blur(street[:, ::-1], (9, 9))))
+    expect(heading(page)).to_have_text("Not found")
+    assert page.evaluate("sent") == ["near", "radius_m", "file"]
+    expect(page.get_by_role("heading", name="Leads unconfirmed")).to_be_visible()
+    expect(page.locator(".lead")).to_have_count(page.locator(".leads img").count())
+    expect(page.locator("path.highlight, path.band")).to_have_count(0)
+    expect(page.get_by_role("link", name="GPX")).to_have_count(0)
+    assert_accessible(page, "leads")
+    page.locator(".leads button").first.click()
+    expect(page.locator(".lead").first).to_be_in_viewport()
 
 
 def test_an_unreadable_file_is_explained(page):

@@ -18,7 +18,7 @@ def test_the_equal_error_rate():
 def test_the_figures_for_places():
     def answer(status, place):
         named = [NamedPlace(place, 1, 0.5, 1, [])] * (status == "found")
-        return PhotoResult(status, place, 0.5, named, [ListedPlace(place, 1, 1)], None, None, False, [])
+        return PhotoResult(status, place, 0.5, named, [ListedPlace(place, 1, 1)], None, [], None, False, [])
 
     answers = {
         "a": answer("found", "A"),

@@ -5,6 +5,7 @@ from PIL import ExifTags, Image
 
 from geoplace.core.entries import to_geos
 from geoplace.core.jobs import runner
+from geoplace.foundation.vicinity import Vicinity
 from geoplace.media.boundaries import around
 from geoplace.media.video import open_video
 from geoplace.town.layout import to_lon_lat
@@ -95,7 +96,7 @@ def test_patches_are_the_evidence_where_no_keypoints_match(tmp_path):
 
 def position(studio, landmark):
     centre = studio.boundary(landmark).centroid
-    return centre.y, centre.x
+    return Vicinity(centre.y, centre.x)
 
 
 @pytest.mark.parametrize("method", ["auto", "boosted"])
@@ -108,7 +109,9 @@ def test_a_position_tells_twins_apart(studio, tmp_path):
     with runner.in_this_process():
         add_place(GivenPlace("Twin", around(50, 8), [studio.pan(0, 15), studio.pan(0, -15)]))
     photo = studio.photo(0)
-    assert recognize(photo)["status"] == "not_found"
+    tied = recognize(photo)
+    assert tied["status"] == "not_found"
+    assert {lead["place"]: round(lead["confidence"], 1) for lead in tied["leads"][:2]} == {PLACES[0]: 0.5, "Twin": 0.5}
     assert recognize(photo, near=position(studio, 0))["place"] == PLACES[0]
     exif = Image.Exif()
     exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (50, 0, 0), 3: "E", 4: (8, 0, 0)}

@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geoplace.foundation import geo
+from geoplace.vision.patches import PatchMatches
 from routes.localization.alignment import Costs, Moment, align
 from routes.localization.references import References
-from routes.localization.scoring import BACKGROUND, PATCH_SCORE, score_moments
+from routes.localization.scoring import contrasts
 from routes.localization.smoothing import smooth_positions
 
 FRAMES = 60
@@ -42,7 +43,7 @@ def test_a_journey_never_jumps(seed):
 
 
 def test_one_lucky_frame_is_no_journey():
-    assert align(moments([None, None, 30, None], street(), reward=6), Costs()) == []
+    assert align(moments([None, None, 30, None], street(), reward=4), Costs()) == []
 
 
 def test_a_cut_in_the_video_starts_a_new_journey():
@@ -69,13 +70,7 @@ def test_smoothing_does_not_cut_corners():
 
 
 def test_candidates_that_match_nothing_do_not_make_a_look_alike_stand_out():
-    random = np.random.default_rng(0)
-    query = random.integers(0, 256, (14, 18, 48), np.uint8)
-    noise = list(random.integers(0, 256, (FRAMES, 14, 18, 48), np.uint8))
-    for look_alike in noise[:6]:
-        look_alike[:3, :3] = query[:3, :3]
-    similarity = (np.arange(FRAMES) < 6)[None] * 1.0
-    [moment] = score_moments([0.0], [query], similarity, street(), lambda wanted: [noise[n] for n in wanted.number])
-    score, background = moment.evidence[0, [PATCH_SCORE, BACKGROUND]]
-    assert score > 0.4
-    assert score / background < 1.1
+    support = np.zeros((FRAMES, 14, 18), np.float32)
+    support[:6] = 0.03
+    matches = PatchMatches(support, support, support, support)
+    assert contrasts(matches, street().xyz)[:6].max() < 0.15

@@ -49,7 +49,7 @@ def thumbnail(frame):
 
 def test_frames_and_queries_go_through_the_operators_graph(settings, thumbnail_model, low_street_query, monkeypatch):
     (path, truth), frame = low_street_query, Frame.objects.earliest("pk")
-    by_vlad, searched = stored_vector(frame), []
+    pooled, searched = stored_vector(frame), []
     settings.DESCRIPTOR = str(thumbnail_model)
     with runner.in_this_process() as jobs:
         reindex_if_due()
@@ -60,7 +60,7 @@ def test_frames_and_queries_go_through_the_operators_graph(settings, thumbnail_m
 
     thumbnail_model.unlink()
     retrieve = retrieval.candidates
-    monkeypatch.setattr(retrieval, "candidates", lambda pk, vectors: searched.append(vectors) or retrieve(pk, vectors))
+    monkeypatch.setattr(retrieval, "candidates", lambda *given: searched.append(given[1]) or retrieve(*given))
     assert np.median(truth.errors_m(locate(path)["track"])) < 15
     first = next(open_video(path).sample(1, 480)).image
     assert searched[0][0] @ projection.encode([thumbnail(Frame(image=to_png(first)))])[0] > 0.999
@@ -68,7 +68,7 @@ def test_frames_and_queries_go_through_the_operators_graph(settings, thumbnail_m
     settings.DESCRIPTOR = "default"
     with runner.in_this_process():
         reindex_if_due()
-    np.testing.assert_allclose(stored_vector(frame), by_vlad, atol=2e-2)
+    np.testing.assert_allclose(stored_vector(frame), pooled, atol=2e-2)
 
 
 def test_a_broken_descriptor_fails_its_job_and_keeps_the_index(settings, tmp_path, low_street_query):

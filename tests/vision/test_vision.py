@@ -8,7 +8,7 @@ from geoplace.town.footage import SPHERE, still
 from geoplace.town.render import Lens, Scene
 from geoplace.vision import backbone, dinov2, panorama, runtime, sift
 from geoplace.vision.patches import match_patches
-from geoplace.vision.vlad import Vlad, fit_vlad
+from geoplace.vision.pooling import Pooling
 
 
 @pytest.fixture(scope="module")
@@ -46,20 +46,21 @@ def test_patches_know_a_building_at_dusk(pictures):
     assert same_at_dusk > other_by_day
 
 
-def test_sift_recovers_a_known_homography(pictures):
+def test_sift_keeps_the_matches_of_a_known_homography(pictures):
     warp = np.array([[0.9, 0.1, 20], [-0.05, 0.95, 10], [1e-4, 0, 1]])
     dark = cv2.warpPerspective(pictures[0], warp, (640, 480)) // 4
-    found = sift.inliers(sift.detect(pictures[0], 1000), sift.detect(dark, 1000))
-    corners = np.float32([[[100, 100], [500, 400]]])
+    first, second, blank = (sift.detect(each, 1000) for each in (pictures[0], dark, np.zeros_like(dark)))
+    own, theirs = sift.inliers(first, second, sift.mutual_matches(first, second)).T
+    assert len(own) > 100
     np.testing.assert_allclose(
-        cv2.perspectiveTransform(corners, found.homography), cv2.perspectiveTransform(corners, warp), atol=2
+        cv2.perspectiveTransform(first.points[None, own], warp)[0], second.points[theirs], atol=6
     )
-    assert len(sift.inliers(sift.detect(pictures[0], 1000), sift.detect(np.zeros_like(dark), 1000))) == 0
+    assert len(sift.inliers(first, blank, sift.mutual_matches(first, blank))) == 0
 
 
-def test_vlad_fits_two_frames_and_survives_storage():
+def test_pooling_fits_two_frames_and_survives_storage():
     frames = list(np.random.default_rng(0).integers(0, 256, (2, 14, 18, 96), np.uint8))
-    vectors = Vlad.unpack(fit_vlad(frames).pack()).encode(frames)
+    vectors = Pooling.unpack(Pooling.fit(frames).pack()).encode(frames)
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-4)
     assert vectors[0] @ vectors[1] < 0
 

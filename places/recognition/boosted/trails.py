@@ -68,7 +68,7 @@ def follow_keypoints(frames: Iterable[Features]) -> Gaussians:
     ended = [(np.zeros((0, 128), np.float32), np.zeros((0, 128), np.float32), np.zeros((0, 1), np.float32))]
     previous, (mean, variance, count) = Features.none(), ended[0]
     for features in frames:
-        overlap = sift.inliers(previous, features).pairs
+        overlap = sift.inliers(previous, features, sift.mutual_matches(previous, features))
         old, new = (overlap if len(overlap) >= FEWEST_INLIERS else overlap[:0]).T
         stops = count[:, 0] > 1
         stops[old] = False

@@ -12,7 +12,7 @@ from scipy.ndimage import correlate1d, maximum_filter1d, uniform_filter1d
 from scipy.special import expit
 
 from geoplace.vision.sift import Features
-from routes.localization.alignment import Costs, Journey, Moment, align, supported_parts
+from routes.localization.alignment import Costs, Journey, Moment, align, runs, supported
 from routes.localization.references import References
 from routes.localization.thi.bag_of_features import STRIDE_ROWS, WINDOW_ROWS
 from routes.localization.thi.height_image import COLUMNS, HeightImage
@@ -91,9 +91,9 @@ def moments_of(
 
 def chain(moments: Sequence[Moment]) -> list[tuple[Journey, float]]:
     parts = [
-        part
+        journey[part]
         for journey in align(moments, COSTS)
-        for part in supported_parts(journey, journey.rewards, CHAINING.cut_cost)
+        for part in runs(supported(journey.rewards, CHAINING.cut_cost))
     ]
     return [(part, sureness) for part in parts if (sureness := confidence(part)) >= CHAINING.least_confidence]
 
