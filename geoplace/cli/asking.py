@@ -25,7 +25,7 @@ def _lead_line(lead: "Lead") -> str:
 @click.command()
 @click.argument("videos", nargs=-1, required=True)
 @json_option
-@click.option("--near", type=Position(), help="Favour routes near here.")
+@click.option("--near", type=Position(), help="Favour routes near here. It plays no part in thi.")
 @click.option(
     "--method", type=click.Choice(["auto", "thi"]), default="auto", help="thi: by skyline alone, with no model."
 )

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from geoplace.foundation import geo
 
-RADIUS_M = 100.0
+RADIUS_M = 100
 MOST_FAVOUR = 20.0  # enough to break a tie, and too little to outweigh a clear match elsewhere
 
 

@@ -32,8 +32,11 @@ class NewQuery(StrictSerializer):
         Query.Method.choices, default=Query.Method.AUTO, help_text="thi is for videos and boosted for photos."
     )
     near = PositionField(required=False, help_text="LAT,LON: favour places and routes near here.")
-    radius_m = serializers.FloatField(
-        default=RADIUS_M, min_value=1, max_value=4e7, help_text="All within this distance of `near` are favoured alike."
+    radius_m = serializers.IntegerField(
+        default=RADIUS_M,
+        min_value=1,
+        max_value=40_000_000,
+        help_text="All within this distance of `near` are favoured alike.",
     )
 
 

@@ -15,8 +15,9 @@ from routes.localization.smoothing import smooth_positions
 RIVALS = 5
 # The evidence for a moment fades by e over this many frames, so that a long video is judged street by street.
 MEMORY_FRAMES = 20
-OVERRUN_VIEWS = 7
-WEAK_SHARE, WEAK_CUT_COST = 0.25, 0.6
+OVERRUN_VIEWS = 7  # how long a journey may linger at a route's end
+WEAK_SHARE = 0.25  # of a journey's upper quartile of contrast
+WEAK_CUT_COST = 0.6  # in contrast, so that a vehicle in the way does not break a journey
 CHANCE_REWARD = 0.8  # a small catalogue has no look-alike streets to show it, but the world does
 COSTS = Costs()
 

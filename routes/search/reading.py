@@ -1,6 +1,6 @@
 """One pass over a video: each sampled frame is described and compared with the catalogue."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -43,12 +43,14 @@ class Reader:
 
     def read(self, frames: Iterable[TimedImage]) -> Reading:
         continuity, moments = Continuity(), list[Moment]()
-        for stretch in _stretches(frames):
+        # From here on, an image has one picture for each facing. Whole panoramas would fill the memory.
+        faced = (
+            TimedImage(each.time_s, np.stack([way.picture(each.image) for way in self.facings])) for each in frames
+        )
+        for stretch in _stretches(faced):
             if not (scenes := self._scenes(stretch)):
                 continue
-            described = [
-                list(parallel_map(_describing(facing, alone=len(scenes) == 1), scenes)) for facing in self.facings
-            ]
+            described = [_described(scenes, facing) for facing in range(len(self.facings))]
             views = np.array([continuity.add(each.description.detail) for each in described[0]])
             seen = [moments_of(samples, views, self.near) for samples in described]
             found = seen[0] if len(seen) == 1 else [_all_round(each, self.facings) for each in zip(*seen, strict=True)]
@@ -57,12 +59,13 @@ class Reader:
         return Reading(moments, np.array(continuity.views), continuity.cuts())
 
     def _scenes(self, stretch: list[TimedImage]) -> list[TimedImage]:
-        self.is_dark += [bool(np.median(frame.image[::8, ::8]) < SILHOUETTE_LEVEL) for frame in stretch]
+        self.is_dark += [bool(np.median(frame.image[0, ::8, ::8]) < SILHOUETTE_LEVEL) for frame in stretch]
         if len(self.facings) == 1:
-            window = picture_window([frame.image for frame in stretch])
-            self.was_framed |= stretch[0].image[window].shape != stretch[0].image.shape
-            stretch = [TimedImage(frame.time_s, self.orientation.undo(frame.image[window])) for frame in stretch]
-        return [frame for frame in stretch if not shows_no_scene(frame.image)]
+            pictures = [frame.image[0] for frame in stretch]
+            window = picture_window(pictures)
+            self.was_framed |= pictures[0][window].shape != pictures[0].shape
+            stretch = [TimedImage(each.time_s, self.orientation.undo(each.image[0][window])[None]) for each in stretch]
+        return [frame for frame in stretch if not all(map(shows_no_scene, frame.image))]
 
     def _keep_probes(self, found: Iterable[tuple[Moment, np.ndarray]]) -> None:
         def likeness(probe: tuple[Moment, np.ndarray]) -> float:
@@ -71,12 +74,12 @@ class Reader:
         self.probes = sorted([*self.probes, *found], key=likeness)[-PROBES:]
 
 
-def _describing(facing: Facing, *, alone: bool) -> Callable[[TimedImage], DescribedImage]:
+def _described(scenes: list[TimedImage], facing: int) -> list[DescribedImage]:
     def sample(frame: TimedImage) -> DescribedImage:
-        picture = facing.picture(frame.image)
-        return DescribedImage(frame.time_s, describe(picture, PATCHES, alone=alone), picture)
+        picture = frame.image[facing]
+        return DescribedImage(frame.time_s, describe(picture, PATCHES, alone=len(scenes) == 1), picture)
 
-    return sample
+    return list(parallel_map(sample, scenes))
 
 
 def _stretches(frames: Iterable[TimedImage]) -> Iterator[list[TimedImage]]:
