@@ -1,7 +1,7 @@
 """From trials to coefficients: the likeliest weights of the evidence, and radii that hold nine times in ten."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -10,13 +10,13 @@ from geoplace.foundation import choice
 from geoplace.foundation.choice import Linear, Odds
 
 EVIDENCE = {
-    "journey": ("likeness", "contrast", "scenery", "rival"),
-    "still": ("raw_likeness", "contrast"),
+    "journey": ("likeness", "share", "scenery"),
+    "still": ("raw_likeness", "share"),
     "place": ("likeness", "distinction", "own_patches", "texture", "keypoints"),
 }
-WRONG_M = 100
 RADIUS_HOLDS = 0.9
-WRONG_ANSWERS = 0.03  # the most, in trials of which about half have their truth taken out of the catalogue
+# The share of the questions whose truth is not in the catalogue that may get an answer all the same.
+FALSE_ANSWERS = {"journey": 0.01, "still": 0.02, "place": 0.01}
 SHRINKAGE = 0.5  # of weights in deviations of their evidence, so that an easy suite does not make them endless
 
 
@@ -27,25 +27,25 @@ class Trial:
     model: str
     evidence: dict[str, np.ndarray]
     present: np.ndarray
-    errors_m: np.ndarray  # for a place, nothing or infinite
-
-    @property
-    def right(self) -> np.ndarray:
-        return self.errors_m <= WRONG_M
+    right: np.ndarray
+    errors_m: np.ndarray  # of a position
+    is_known: bool  # whether the catalogue has any of its truth
 
 
 def fit_all(trials: Sequence[Trial]) -> tuple[dict[str, Odds], dict[str, Linear]]:
     """The odds and the radii, of the models that have trials."""
     odds, radii = {}, {}
     for model, names in EVIDENCE.items():
-        if own := [trial for trial in trials if trial.model == model and trial.present.any()]:
-            odds[model] = fit_odds(own, names)
+        asked = [trial for trial in trials if trial.model == model]
+        if own := [trial for trial in asked if trial.present.any()]:
+            weighed = fit_odds(own, names)
+            odds[model] = Odds(weighed.bias, weighed.weights, least_confidence(asked, weighed))
             if "spread_m" in own[0].evidence:
                 radii[model] = fit_radius(own, odds[model])
     return odds, radii
 
 
-def fit_odds(trials: Sequence[Trial], names: Sequence[str]) -> Odds:
+def fit_odds(trials: Sequence[Trial], names: Sequence[str]) -> Linear:
     pooled = _pooled(trials)
     evidence = np.stack([pooled.evidence[name] for name in names], axis=-1)
     mean, deviation = evidence[pooled.present].mean(axis=0), evidence[pooled.present].std(axis=0) + 1e-9
@@ -63,12 +63,12 @@ def fit_odds(trials: Sequence[Trial], names: Sequence[str]) -> Odds:
 
     bias, *scaled = minimize(loss, np.zeros(1 + len(names))).x
     plain = scaled / deviation
-    odds = _rounded(bias - plain @ mean, dict(zip(names, plain, strict=True)))
-    confidence, right = best_guesses(pooled, odds)
-    for least in np.arange(choice.LEAST_CONFIDENCE, 1, 0.01).round(2).tolist():
-        if (1 - right[confidence >= least]).sum() <= WRONG_ANSWERS * (confidence >= least).sum():
-            break
-    return Odds(odds.bias, odds.weights, least)
+    return _rounded(bias - plain @ mean, dict(zip(names, plain, strict=True)))
+
+
+def least_confidence(trials: Sequence[Trial], odds: Linear) -> float:
+    highest = [best_guesses(trial, odds)[0].max(initial=0) for trial in trials if not trial.is_known]
+    return max(round(float(np.quantile(highest, 1 - FALSE_ANSWERS[trials[0].model])), 2), choice.LEAST_CONFIDENCE)
 
 
 def fit_radius(trials: Sequence[Trial], odds: Odds) -> Linear:
@@ -98,8 +98,10 @@ def _sureness(trial: Trial, odds: Linear) -> np.ndarray:
 
 def _pooled(trials: Sequence[Trial]) -> Trial:
     evidence = {name: np.vstack([each.evidence[name] for each in trials]) for name in trials[0].evidence}
-    present, errors_m = np.vstack([each.present for each in trials]), np.vstack([each.errors_m for each in trials])
-    return Trial(trials[0].model, evidence, present, errors_m)
+    present, right, errors_m = (
+        np.vstack([getattr(each, name) for each in trials]) for name in ("present", "right", "errors_m")
+    )
+    return replace(trials[0], evidence=evidence, present=present, right=right, errors_m=errors_m)
 
 
 def _rounded(bias: float, weights: dict[str, float]) -> Linear:

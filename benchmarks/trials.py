@@ -32,7 +32,7 @@ from routes.search import reading
 from routes.search.by_appearance import sampled
 
 EXCERPT_FRAMES = 4
-SHORT_ROUTE_FRAMES = 40
+SHORT_ROUTES_FRAMES = (8, 16, 40, 40)
 STILL_EVERY = 3
 SMALL_CATALOGUES = (1, 2, 4, 8)
 
@@ -54,34 +54,31 @@ def index(suite: Path) -> None:
 
 def trials_of(suite: Path) -> list[Trial]:
     index(suite)
-    if (suite / "places.csv").exists():
-        return list(_place_trials(suite))
-    return [_route_trial(*each) for each in route_readings(suite)]
+    return list(_place_trials(suite) if (suite / "places.csv").exists() else _route_trials(suite))
 
 
-def route_readings(suite: Path) -> Iterator[tuple[str, Reading, np.ndarray]]:
-    """The model that is asked, what was read, and the true position at each moment."""
+def _route_trials(suite: Path) -> Iterator[Trial]:
     rows = database.rows(
         """SELECT routes_framevector.id, sequence_id, ST_Y(position), ST_X(position)
         FROM routes_framevector JOIN routes_frame USING (sequence_id, number) ORDER BY sequence_id, number"""
     )
     vectors, sequences, lat, lon = (np.array(column) for column in zip(*rows, strict=True))
-    random = np.random.default_rng(0)
+    xyz, random = geo.to_xyz(lat, lon), np.random.default_rng(0)
 
-    def read(model: str, frames: Sequence[TimedImage], truth: np.ndarray, kept: np.ndarray) -> Any:
+    def around(frame: int, count: int) -> np.ndarray:
+        return 2 * np.abs(np.arange(len(vectors)) - frame) <= count
+
+    def read(model: str, frames: Sequence[TimedImage], truth: np.ndarray, kept: np.ndarray) -> Trial:
         with _only("routes_framevector", "id", vectors[kept]):
             seen = reading.Reader(facings_of(False), Orientation(), None).read(frames)
         true_xyz = geo.interpolate([each.time_s for each in seen.moments], truth[:, 0], geo.to_xyz(*truth[:, 1:3].T))
-        return model, seen, true_xyz
+        return _route_trial(model, seen, true_xyz, bool((cdist(true_xyz, xyz[kept]) <= WRONG_M).any()))
 
     for clip, truth in route_truth(suite).items():
         frames = list(sampled(open_video(suite / "query" / clip), silent))
         true_xyz = geo.interpolate([frame.time_s for frame in frames], truth[:, 0], geo.to_xyz(*truth[:, 1:3].T))
-        apart_m, everything = cdist(true_xyz, geo.to_xyz(lat, lon)), np.ones(len(vectors), bool)
-        stretches = (
-            np.abs(np.arange(len(vectors)) - at) < SHORT_ROUTE_FRAMES // 2 for at in random.choice(len(vectors), 3)
-        )
-        catalogues = [everything, *stretches]
+        apart_m, everything = cdist(true_xyz, xyz), np.ones(len(vectors), bool)
+        catalogues = [everything, *(around(random.choice(len(vectors)), each) for each in SHORT_ROUTES_FRAMES)]
         if is_known := apart_m.min() <= RIGHT_M:
             own_route = sequences == np.bincount(sequences[apart_m.argmin(axis=1)]).argmax()
             halves = [part.min(axis=0) > RIGHT_M for part in np.array_split(apart_m, 2)]
@@ -93,21 +90,25 @@ def route_readings(suite: Path) -> Iterator[tuple[str, Reading, np.ndarray]]:
         with _remembering(reading, "describe"):
             for kept in catalogues:
                 yield read("journey", frames, truth, kept)
+            # The start of the clip, in a catalogue of one very short route: its own, and any other.
+            for frame in [random.choice(len(vectors)), *[apart_m[0].argmin()] * int(is_known)]:
+                kept = around(frame, SHORT_ROUTES_FRAMES[0]) & (sequences == sequences[frame])
+                yield read("journey", frames[:EXCERPT_FRAMES], truth, kept)
+                yield read("still", frames[:1], truth, kept)
             for model, part in excerpts:
                 yield read(model, frames[part], truth, everything)
                 if is_known:
                     yield read(model, frames[part], truth, apart_m[part].min(axis=0) > WRONG_M)
 
 
-def _route_trial(model: str, seen: Reading, true_xyz: np.ndarray) -> Trial:
+def _route_trial(model: str, seen: Reading, true_xyz: np.ndarray, is_known: bool) -> Trial:
     shape = (len(true_xyz), RIVALS)
-    trial = Trial(model, {}, np.zeros(shape, bool), np.full(shape, np.inf))
+    evidence, errors_m = dict[str, np.ndarray](), np.full(shape, np.inf)
     for each in hypotheses(seen):
-        where = each.moments, each.rank
-        trial.present[where], trial.errors_m[where] = True, np.linalg.norm(each.xyz - true_xyz[each.moments], axis=1)
+        errors_m[each.moments, each.rank] = np.linalg.norm(each.xyz - true_xyz[each.moments], axis=1)
         for name, values in each.evidence.items():
-            trial.evidence.setdefault(name, np.zeros(shape))[where] = values
-    return trial
+            evidence.setdefault(name, np.zeros(shape))[each.moments, each.rank] = values
+    return Trial(model, evidence, np.isfinite(errors_m), errors_m <= WRONG_M, errors_m, is_known)
 
 
 def _place_trials(suite: Path) -> Iterator[Trial]:
@@ -123,9 +124,8 @@ def _place_trials(suite: Path) -> Iterator[Trial]:
                 padded = (ranked * RIVALS)[:RIVALS]
                 present = np.arange(RIVALS)[None] < len(ranked)
                 evidence = {key: np.array([[each.evidence[key] for each in padded]]) for key in ranked[0].evidence}
-                yield Trial(
-                    "place", evidence, present, np.where(present & [c.place_id in own for c in padded], 0, np.inf)
-                )
+                right = present & [each.place_id in own for each in padded]
+                yield Trial("place", evidence, present, right, np.zeros(right.shape), kept[0] in own)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import numpy as np
 MOST_PICTURES = 12
 # A border is a straight edge that stands out from the lines beside it, over most of the frame.
 BORDER_CONTRAST = 3.0
+BESIDE_LINES = 3
 BORDER_LENGTH = 0.75
 BEYOND_DETAIL = 0.25  # the most that what lies beyond a border may have, as a share of the picture's
 LEAST_SHARE = 0.2  # of the frame's side
@@ -41,9 +42,9 @@ def _between_borders(grey: np.ndarray) -> slice:
     lines, grey = grey.shape[1], grey[:, :, ::2]
     # Scaling smears a border over two lines.
     steps = np.abs(grey[:, 2:] - grey[:, :-2]).mean(axis=0)
-    beside = np.pad(steps, ((3, 3), (0, 0)), mode="reflect")
-    stands_out = steps > BORDER_CONTRAST * np.minimum(beside[:-6], beside[6:]) + 1
-    stands_out &= steps > np.maximum(beside[:-6], beside[6:])
+    padded = np.pad(steps, ((BESIDE_LINES, BESIDE_LINES), (0, 0)), mode="reflect")
+    above, below = padded[: len(steps)], padded[-len(steps) :]
+    stands_out = (steps > BORDER_CONTRAST * np.minimum(above, below) + 1) & (steps > np.maximum(above, below))
     borders = 1 + np.flatnonzero(stands_out.mean(axis=1) > BORDER_LENGTH)
     # Captions fill few lines, so a quantile over the lines passes them by.
     detail = np.abs(np.diff(grey, 2, axis=2)).mean(axis=(0, 2))

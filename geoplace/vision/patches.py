@@ -30,6 +30,9 @@ class PatchMatches:
     def scores(self) -> np.ndarray:
         return score(self.support)
 
+    def joined(self, other: "PatchMatches") -> "PatchMatches":
+        return PatchMatches(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+
     def best_pairs(self, reference: int, grid: tuple[int, ...], most: int) -> np.ndarray:
         """Rows of x and y in the query, then in that reference, from 0 to 1. `grid` is the reference's."""
 
@@ -64,7 +67,7 @@ def match_patches(
     if ignored is not None:
         similarity[:, ignored.ravel()] = 0
     y, x = np.divmod(own, columns)
-    partner_y, partner_x = np.divmod(partner, np.array([reference.shape[1] for reference in references])[:, None])
+    partner_y, partner_x = np.divmod(partner, np.array([each.shape[1] for each in references], int)[:, None])
     shifts = np.array([partner_y - y, partner_x - x, partner_x + x], np.int16)
     shifts[:, similarity == 0] = UNMATCHED
     shape = (len(references), rows, columns)

@@ -7,7 +7,7 @@ import numpy as np
 from geoplace.core import database
 from geoplace.vision.backbone import patches_from_bytes
 from geoplace.vision.patches import match_patches
-from routes.localization.scoring import ELSEWHERE_M
+from routes.localization.references import ELSEWHERE_M
 from routes.localization.shots import SAME_VIEW_SCORE
 
 SAMPLED_FRAMES = 8

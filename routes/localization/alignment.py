@@ -16,11 +16,11 @@ class Costs:
     """In the units of the candidates' rewards."""
 
     enter: float = 5.0
-    stand: float = 0.2
+    stand: float = 0.5
     go_back: float = 3.0
-    go_back_two_way: float = 0.3
-    change_sequence: float = 1.5
-    per_m_beyond_usual: float = 0.03
+    go_back_two_way: float = stand
+    change_sequence: float = go_back
+    per_m_beyond_usual: float = 0.0
     usual_step_m: float = 8.0
     longest_step_m: float = 45.0
 

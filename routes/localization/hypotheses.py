@@ -8,18 +8,19 @@ from itertools import pairwise, starmap
 import numpy as np
 from scipy.ndimage import convolve1d
 
+from geoplace.foundation.choice import MOST_LEADS
 from routes.localization.alignment import Costs, Journey, Moment, align, runs, supported
-from routes.localization.scoring import ELSEWHERE_M, Evidence
+from routes.localization.references import ELSEWHERE_M
+from routes.localization.scoring import Evidence
 from routes.localization.smoothing import smooth_positions
 
-RIVALS = 5
+RIVALS = MOST_LEADS
 # The evidence for a moment fades by e over this many frames, so that a long video is judged street by street.
 MEMORY_FRAMES = 20
-OVERRUN_VIEWS = 7  # how long a journey may linger at a route's end
-WEAK_SHARE = 0.25  # of a journey's upper quartile of contrast
-WEAK_CUT_COST = 0.6  # in contrast, so that a vehicle in the way does not break a journey
-CHANCE_REWARD = 0.8  # a small catalogue has no look-alike streets to show it, but the world does
+OVERRUN_VIEWS = 5  # how long a journey may linger at a route's end
+WEAK_SHARE = 0.3  # of a journey's mean reward
 COSTS = Costs()
+AVERAGED = (Evidence.LIKENESS, Evidence.RAW_LIKENESS, Evidence.SHARE, Evidence.UNRIVALLED_SHARE)
 
 
 @dataclass(frozen=True)
@@ -42,21 +43,19 @@ class Hypothesis:
 
 def hypotheses(reading: Reading) -> list[Hypothesis]:
     shots = np.searchsorted(reading.cuts, np.arange(len(reading.moments)), side="right")
-    found = list(_rivals(reading, shots))
-    levels = np.full((RIVALS, len(reading.moments)), CHANCE_REWARD)
-    for journey, rank, moments in found:
-        levels[rank, moments] = np.maximum(_around(journey.rewards, np.ones(len(journey))), CHANCE_REWARD)
     weighed = []
-    for journey, rank, moments in found:
-        others = np.sort(np.delete(levels[:, moments], rank, axis=0), axis=0)
-        evidence = _evidence(journey, reading.views[moments], others)
-        # What looks like a cut may be a passing bus, so the evidence runs on across it. The line does not.
+    for journey, rank, moments in _rivals(reading, shots):
+        # Standing at one spot is one piece of evidence, however long it lasts; so is one view that fits several spots.
+        weights = 1 / np.maximum(_repeats(reading.views[moments]), _repeats(journey.references.xyz))
+        scenery, whole = np.log(_faded_sum(weights)), _means(journey, weights)
         for part in _between_cuts(journey, shots[moments]):
             own, xyz = slice(moments.start + part.start, moments.start + part.stop), smooth_positions(journey[part])
-            its = {name: values[part] for name, values in evidence.items()}
-            weighed.append(
-                Hypothesis(journey[part], rank, own, xyz, its | {"spread_m": _spread_m(reading.moments[own], xyz)})
-            )
+            # What looks like a cut may be a passing bus, so the scenery runs on across it. But it may also be a shot
+            # of another place, which must not borrow the matches of its neighbours.
+            means = np.minimum(whole[:, part], _means(journey[part], weights[part]))
+            evidence = {each.name.lower(): values for each, values in zip(AVERAGED, means, strict=True)}
+            evidence |= {"scenery": scenery[part], "spread_m": _spread_m(reading.moments[own], xyz)}
+            weighed.append(Hypothesis(journey[part], rank, own, xyz, evidence))
     return weighed
 
 
@@ -84,10 +83,10 @@ def _between_cuts(journey: Journey, shots: np.ndarray) -> Iterator[slice]:
 
 
 def _holds_up(journey: Journey, shots: np.ndarray) -> np.ndarray:
-    """The aligner bridges a shot of another place, or a detour. There the patches match no better than by chance."""
-    contrast = journey.evidence[:, Evidence.CONTRAST]
-    votes = contrast - WEAK_SHARE * np.quantile(contrast, 0.75)
-    return np.concatenate([supported(votes[shots == shot], WEAK_CUT_COST) for shot in np.unique(shots)])
+    """The aligner bridges a shot of another place, or a detour. There the frames match little better than by chance."""
+    votes = journey.rewards - WEAK_SHARE * journey.rewards.mean()
+    # The cost keeps a vehicle in the way from breaking a journey.
+    return np.concatenate([supported(votes[shots == shot], COSTS.change_sequence) for shot in np.unique(shots)])
 
 
 def _overruns(journey: Journey, views: np.ndarray, end: Evidence) -> np.ndarray:
@@ -103,19 +102,8 @@ def _overruns(journey: Journey, views: np.ndarray, end: Evidence) -> np.ndarray:
     return beyond
 
 
-def _evidence(journey: Journey, views: np.ndarray, others: np.ndarray) -> dict[str, np.ndarray]:
-    """`others` has the rewards of the other ranks at these moments, the highest last."""
-    # Standing at one spot is one piece of evidence, however long it lasts; so is one view that fits several spots.
-    weights = 1 / np.maximum(_repeats(views), _repeats(journey.references.xyz))
-    likeness, contrast = journey.evidence[:, [Evidence.LIKENESS, Evidence.CONTRAST]].T
-    return {
-        "likeness": _around(likeness, weights),
-        "raw_likeness": _around(journey.evidence[:, Evidence.RAW_LIKENESS], weights),
-        "contrast": _around(contrast, weights),
-        "scenery": np.log(_faded_sum(weights)),
-        "rival": _around(others[-1], weights),
-        "next_rival": _around(others[-2], weights),
-    }
+def _means(journey: Journey, weights: np.ndarray) -> np.ndarray:
+    return np.array([_faded_sum(journey.evidence[:, each] * weights) for each in AVERAGED]) / _faded_sum(weights)
 
 
 def _spread_m(moments: Sequence[Moment], xyz: np.ndarray) -> np.ndarray:
@@ -138,9 +126,5 @@ def _repeats(values: np.ndarray) -> np.ndarray:
 
 
 def _faded_sum(values: np.ndarray) -> np.ndarray:
-    fading = np.exp(-np.abs(np.arange(-5 * MEMORY_FRAMES, 5 * MEMORY_FRAMES + 1)) / MEMORY_FRAMES)
-    return convolve1d(values.astype(float), fading, mode="constant")
-
-
-def _around(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return _faded_sum(values * weights) / _faded_sum(weights)
+    reach = min(len(values), MEMORY_FRAMES**2)
+    return convolve1d(values, np.exp(-np.abs(np.arange(-reach, reach + 1)) / MEMORY_FRAMES), mode="constant")

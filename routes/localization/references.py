@@ -5,6 +5,9 @@ from typing import Self
 
 import numpy as np
 
+ELSEWHERE_M = 100.0  # positions further apart than this are rivals
+ANOTHER_SPOT_M = 30.0  # frames of one street that are further apart than this show other things
+
 
 @dataclass(frozen=True)
 class References:

@@ -4,37 +4,35 @@ from collections.abc import Callable, Sequence
 from enum import IntEnum
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from geoplace.foundation.parallel import parallel_map
 from geoplace.vision.patches import PatchMatches, match_patches, score, static_patches
 from routes.localization.alignment import Moment
-from routes.localization.references import References
+from routes.localization.references import ANOTHER_SPOT_M, ELSEWHERE_M, References
+from routes.localization.shares import CHANCE_SHARE, shares
+from routes.localization.shortlists import along_leaders, sequence_support, shortlist
 
-ELSEWHERE_M = 100.0  # positions further apart than this are rivals
 TRIP_FRAMES = 30  # to either side
 OWN_FRAMES = 2  # to either side: these show the same things, so they say nothing of the trip
 DOUBT = 3  # made-up observations, which keep a mean of few from counting in full
-SHORTLISTED = 24
-SHORTLISTED_BESIDES = 6  # of each further kind
-COMMON_SUPPORT = 0.01  # a patch with this much support elsewhere counts half
-MOST_BELOW_MIRRORED = 0.25
-LEAST_SCORE = 0.005
-# A reward is these times the likeness and the contrast.
-LIKENESS_REWARD, CONTRAST_REWARD = 0.4, 2.0
+# A reward is these times the likeness, and the share beyond chance.
+LIKENESS_REWARD, SHARE_REWARD = 0.4, 5.0
+
+DetailLoader = Callable[[References], list[np.ndarray]]
 
 
 class Evidence(IntEnum):
     """The columns of a moment's evidence."""
 
     LIKENESS = 0  # of the pooled vectors, in deviations, once what whole trips share is taken off
-    CONTRAST = 1  # the logarithm of the patch score over that of chance
+    SHARE = 1  # how much of the patches' support is this spot's alone
     SCORE = 2  # the plain patch score
     MIRRORED = 3  # the same, had the frame been mirrored
     TURN_DEG = 4  # of the view, from the middle of a 360° query
     RAW_LIKENESS = 5  # to a reference and its two neighbours, with nothing taken off
     NEAR_START = 6  # 1 for the first few frames of a sequence
     NEAR_END = 7
+    UNRIVALLED_SHARE = 8  # the share, were the best other street not in the catalogue
 
 
 def remove_trip(similarity: np.ndarray, views: np.ndarray, references: References) -> np.ndarray:
@@ -44,80 +42,59 @@ def remove_trip(similarity: np.ndarray, views: np.ndarray, references: Reference
     return _z_scores(similarity)
 
 
-def sequence_support(scores: np.ndarray, references: References, decay: float = 0.85) -> np.ndarray:
-    """Each score plus those of the best steady run that leads to it and away from it. Only a guide to shortlists."""
-    columns = np.arange(scores.shape[1])
-    support = scores.copy()
-    for direction in (1, -1):
-        steps = np.arange(-3, 7)[:, None]
-        origins = np.clip(columns - direction * steps, 0, len(columns) - 1)
-        allowed = (references.sequence[origins] == references.sequence) & ((steps >= 0) | references.two_way)
-        cost = np.where(allowed, np.where(steps == 0, 1.0, 0.3 * np.abs(steps - 1)), np.inf)
-        carried = np.zeros(len(columns))
-        for row in range(len(scores))[::direction]:
-            support[row] += carried
-            carried = decay * np.maximum(((carried + scores[row])[origins] - cost).max(axis=0), 0)
-    return support
-
-
 def score_moments(
     times_s: Sequence[float],
     details: Sequence[np.ndarray],
     views: np.ndarray,
     similarity: np.ndarray,
     references: References,
-    load_details: Callable[[References], list[np.ndarray]],
+    load_details: DetailLoader,
     favoured: np.ndarray,
 ) -> list[Moment]:
     """Frames with one number in `views` show the same. The best of the `favoured` references always get a turn."""
     likeness = remove_trip(similarity, views, references)
-    support = sequence_support(likeness, references)
-    shortlists = [_shortlist(*rows, references, favoured) for rows in zip(support, similarity, strict=True)]
-    needed = np.unique(np.concatenate(shortlists))
-    loaded = dict(zip(needed.tolist(), load_details(references[needed]), strict=True))
-    static, keys = static_patches(details), _keys(references)
+    rows = zip(sequence_support(likeness), similarity, strict=True)
+    compared = _compared(details, [shortlist(*each, references, favoured) for each in rows], references, load_details)
+    keys = _keys(references)
     before, after = (
         np.where(np.roll(keys, -step) == keys + step, np.roll(similarity, -step, 1), similarity) for step in (-1, 1)
     )
     raw = _z_scores(before + 2 * similarity + after)
     at_ends = np.column_stack([~np.isin(keys + step, keys) for step in (-1 - OWN_FRAMES, 1 + OWN_FRAMES)])
+    # One picture seldom tells the spots of a street apart, and need only tell the street.
+    apart_m = ANOTHER_SPOT_M if len(times_s) > 1 else ELSEWHERE_M
 
     def moment(row: int) -> Moment:
-        chosen = shortlists[row]
-        matches = match_patches(details[row], [loaded[column] for column in chosen], static)
+        chosen, matches = compared[row]
         evidence = np.zeros((len(chosen), len(Evidence)), np.float32)
-        evidence[:, Evidence.LIKENESS] = likeness[row, chosen]
-        evidence[:, Evidence.CONTRAST] = contrasts(matches, references.xyz[chosen])
+        evidence[:, Evidence.LIKENESS], evidence[:, Evidence.RAW_LIKENESS] = likeness[row, chosen], raw[row, chosen]
+        evidence[:, [Evidence.SHARE, Evidence.UNRIVALLED_SHARE]] = shares(matches, references[chosen], apart_m)
         evidence[:, Evidence.SCORE], evidence[:, Evidence.MIRRORED] = matches.scores, score(matches.mirrored)
-        evidence[:, Evidence.RAW_LIKENESS] = raw[row, chosen]
         evidence[:, [Evidence.NEAR_START, Evidence.NEAR_END]] = at_ends[chosen]
-        rewards = evidence[:, [Evidence.LIKENESS, Evidence.CONTRAST]] @ (LIKENESS_REWARD, CONTRAST_REWARD)
+        rewards = LIKENESS_REWARD * likeness[row, chosen] + SHARE_REWARD * (evidence[:, Evidence.SHARE] - CHANCE_SHARE)
         return Moment(times_s[row], references[chosen], rewards.astype(np.float32), evidence)
 
     return list(parallel_map(moment, range(len(times_s))))
 
 
-def contrasts(matches: PatchMatches, xyz: np.ndarray) -> np.ndarray:
-    """Chance is what candidates elsewhere score, and what the same candidate scores when mirrored.
+def _compared(
+    details: Sequence[np.ndarray], shortlists: list[np.ndarray], references: References, load_details: DetailLoader
+) -> list[tuple[np.ndarray, PatchMatches]]:
+    """For each frame, its shortlist with the frames along the best of it, and their matches."""
+    static, loaded = static_patches(details), dict[int, np.ndarray]()
 
-    The second needs no catalogue, so it also stands in for the first where there is no elsewhere.
-    """
-    far = cdist(xyz, xyz) > ELSEWHERE_M
-    summed = np.tensordot(far.astype(np.float32), matches.support, 1) + DOUBT * matches.mirrored.mean(axis=0)
-    # A patch that matches on other streets too (road, sky, a bonnet, a bus's livery) is evidence for none.
-    rarity = COMMON_SUPPORT / (COMMON_SUPPORT + summed / (far.sum(axis=1, dtype=np.float32) + DOUBT)[:, None, None])
-    own, mirrored = (np.log(score(each * rarity) + LEAST_SCORE) for each in (matches.support, matches.mirrored))
-    ranked = np.sort(np.where(far, own, np.inf), axis=1)
-    elsewhere = np.where(far.any(axis=1), ranked[np.arange(len(own)), far.sum(axis=1) // 2], mirrored)
-    # Frames that look like nothing at all must not make a mere look-alike stand out.
-    return own - (np.maximum(elsewhere, mirrored - MOST_BELOW_MIRRORED) + mirrored) / 2
+    def match_all(lists: list[np.ndarray]) -> list[PatchMatches]:
+        needed = np.setdiff1d(np.concatenate(lists), list(loaded))
+        loaded.update(zip(needed.tolist(), load_details(references[needed]), strict=True))
+        pairs = ((detail, [loaded[column] for column in own]) for detail, own in zip(details, lists, strict=True))
+        return list(parallel_map(lambda pair: match_patches(*pair, static), pairs))
 
-
-def _shortlist(support: np.ndarray, similarity: np.ndarray, references: References, favoured: np.ndarray) -> np.ndarray:
-    ranked, alone = np.argsort(-support), np.argsort(-similarity)
-    far = np.linalg.norm(references.xyz - references.xyz[ranked[0]], axis=1) > ELSEWHERE_M
-    besides = (each[:SHORTLISTED_BESIDES] for each in (alone, alone[far[alone]], ranked[favoured[ranked]]))
-    return np.unique(np.concatenate([ranked[:SHORTLISTED], *besides]))
+    first = list(zip(shortlists, match_all(shortlists), strict=True))
+    further = [along_leaders(chosen[np.argsort(-matches.scores)], references) for chosen, matches in first]
+    return [
+        (np.concatenate([chosen, more]), matches.joined(their_matches))
+        for (chosen, matches), more, their_matches in zip(first, further, match_all(further), strict=True)
+    ]
 
 
 def _keys(references: References) -> np.ndarray:

@@ -3,33 +3,30 @@
 import math
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from geoplace.foundation import geo
 from routes.localization.alignment import Journey
 from routes.localization.references import References
 
 SMOOTHING_SAMPLES = 3.0
-LEAST_REWARD = 0.3
 
 
 def smooth_positions(journey: Journey) -> np.ndarray:
     """A local straight-line fit of distance against time, which keeps corners and has no lag at the ends."""
     xyz, times_s = journey.references.xyz, journey.times_s
-    if len(journey) < 3:
+    if len(journey) <= 2:
         return xyz
-    reach = math.ceil(3 * SMOOTHING_SAMPLES)
-    around = np.arange(len(journey))[:, None] + np.arange(-reach, reach + 1)
-    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / SMOOTHING_SAMPLES) ** 2) * (
-        (around >= 0) & (around < len(journey))
-    )
-    around = around.clip(0, len(journey) - 1)
-    weights = weights * np.maximum(journey.rewards[around], LEAST_REWARD) ** 2  # a good match is also an exact one
-    offsets_s = times_s[around] - times_s[:, None]
-    first, second = ((weights * offsets_s**power).sum(axis=1, keepdims=True) for power in (1, 2))
-    weights = weights * (second - offsets_s * first)
-    travelled_m = progress_m(journey.references)
+    times_s, travelled_m = times_s - times_s.mean(), progress_m(journey.references)
+
+    def local_mean(values: np.ndarray) -> np.ndarray:
+        weighed, total = gaussian_filter1d([values, np.ones(len(values))], SMOOTHING_SAMPLES, mode="constant")
+        return weighed / total
+
+    mean_s, mean_m = local_mean(times_s), local_mean(travelled_m)
+    speed = (local_mean(times_s * travelled_m) - mean_s * mean_m) / (local_mean(times_s**2) - mean_s**2)
     known_m, first = np.unique(travelled_m.round(3), return_index=True)
-    return geo.interpolate((weights * travelled_m[around]).sum(axis=1) / weights.sum(axis=1), known_m, xyz[first])
+    return geo.interpolate(mean_m + speed * (times_s - mean_s), known_m, xyz[first])
 
 
 def progress_m(references: References) -> np.ndarray:

@@ -10,10 +10,10 @@ from geoplace.foundation.choice import ERROR_M, ODDS
 from geoplace.foundation.vicinity import Vicinity
 from routes.localization.alignment import Journey, runs
 from routes.localization.hypotheses import RIVALS, Hypothesis
-from routes.localization.scoring import ELSEWHERE_M, Evidence
+from routes.localization.references import ELSEWHERE_M
+from routes.localization.scoring import Evidence
 from routes.localization.shots import SAME_VIEW_SCORE
 
-SMALL_CATALOGUE_DOUBT = 4.0
 TIE_SHARE = 0.5  # of the best log-odds
 
 
@@ -48,7 +48,7 @@ def confidences(
     distances_m = np.full((moments, RIVALS), np.finfo(np.float32).max)
     for each in rivals:
         log_odds[each.moments, each.rank] = odds(each.evidence)
-        alone[each.moments, each.rank] = odds(each.evidence | {"rival": each.evidence["next_rival"]})
+        alone[each.moments, each.rank] = odds(each.evidence | {"share": each.evidence["unrivalled_share"]})
         if near:
             distances_m[each.moments, each.rank] = near.distances_m(each.xyz)
     # Two that would each be the answer without the other are a tie, whichever copy of the footage is sharper.
@@ -56,8 +56,6 @@ def confidences(
     is_strong = (choice.probabilities(alone[..., None])[..., 0] >= odds.least_confidence) & (alone >= TIE_SHARE * best)
     is_tied = is_strong & (is_strong.sum(axis=1, keepdims=True) > 1)
     log_odds = np.where(is_tied, best, log_odds)
-    # With no third street in the running, the catalogue is too small to show what a look-alike would score.
-    log_odds -= np.log(SMALL_CATALOGUE_DOUBT) * (np.isfinite(alone).sum(axis=1, keepdims=True) <= 2)
     return choice.probabilities(log_odds, near.favour(distances_m) if near else 1, tries)
 
 
@@ -69,8 +67,10 @@ def decide(
     placed, leads, is_open = [], [], np.ones(len(views), bool)
     for each in rivals:
         own = sureness[each.moments, each.rank]
-        for part in runs(own >= ODDS[model].least_confidence):
-            if not (np.ptp(views) and _is_one_shared_picture(each.journey[part], views[each.moments][part])):
+        # Beside a moment that is sure enough for an answer, no false route is at stake.
+        for part in runs(own >= choice.LEAST_CONFIDENCE):
+            is_card = np.ptp(views) and _is_one_shared_picture(each.journey[part], views[each.moments][part])
+            if own[part].max() >= ODDS[model].least_confidence and not is_card:
                 placed.append(_placement(each, part, own, model))
                 is_open[each.moments][part] = False
     for each in rivals:

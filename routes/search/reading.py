@@ -59,12 +59,14 @@ class Reader:
         return Reading(moments, np.array(continuity.views), continuity.cuts())
 
     def _scenes(self, stretch: list[TimedImage]) -> list[TimedImage]:
-        self.is_dark += [bool(np.median(frame.image[0, ::8, ::8]) < SILHOUETTE_LEVEL) for frame in stretch]
         if len(self.facings) == 1:
             pictures = [frame.image[0] for frame in stretch]
             window = picture_window(pictures)
             self.was_framed |= pictures[0][window].shape != pictures[0].shape
             stretch = [TimedImage(each.time_s, self.orientation.undo(each.image[0][window])[None]) for each in stretch]
+        self.is_dark += [
+            2 * np.count_nonzero(each.image[0] < SILHOUETTE_LEVEL) > each.image[0].size for each in stretch
+        ]
         return [frame for frame in stretch if not all(map(shows_no_scene, frame.image))]
 
     def _keep_probes(self, found: Iterable[tuple[Moment, np.ndarray]]) -> None:

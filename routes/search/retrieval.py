@@ -53,9 +53,10 @@ def candidates(
     )
     if not rows:
         return References.none(), vectors[:0], np.zeros(0, bool)
-    sequence, number, along_m, lat, lon, two_way = (np.array([row[column] for row in rows]) for column in range(6))
+    *columns, packed = zip(*rows, strict=True)
+    sequence, number, along_m, lat, lon, two_way = map(np.array, columns)
     references = References(sequence, number, along_m, geo.to_xyz(lat, lon), two_way)
-    theirs = np.array([database.vector_from_binary(row[-1]) for row in rows])
+    theirs = np.array(list(map(database.vector_from_binary, packed)))
     is_near = near.favour(near.distances_m(references.xyz)) > 1 / MOST_FAVOUR if near else np.zeros(len(rows), bool)
     repeats = (np.diff(sequence) == 0) & ((theirs[1:] * theirs[:-1]).sum(axis=1) > FROZEN_SIMILARITY)
     moving = ~(np.append(repeats, False) | np.append(False, repeats))
@@ -66,7 +67,7 @@ def _best_blocks(hits: list[tuple]) -> list[tuple[int, int]]:
     votes: dict[tuple[int, int], float] = defaultdict(float)
     for _, similarity, sequence, number in hits:
         for block in (-1, 0, 0, 1):
-            votes[sequence, number // BLOCK_FRAMES + block] += max(similarity, 1e-3) ** 2
+            votes[sequence, number // BLOCK_FRAMES + block] += max(similarity, 0) ** 2
     return sorted((block for block in votes if block[1] >= 0), key=lambda block: -votes[block])[:MOST_BLOCKS]
 
 

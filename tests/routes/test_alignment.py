@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 from geoplace.foundation import geo
 from geoplace.vision.patches import PatchMatches
 from routes.localization.alignment import Costs, Moment, align
+from routes.localization.hypotheses import Reading, hypotheses
 from routes.localization.references import References
-from routes.localization.scoring import contrasts
+from routes.localization.scoring import Evidence
+from routes.localization.shares import shares
 from routes.localization.smoothing import smooth_positions
 
 FRAMES = 60
@@ -17,6 +19,12 @@ def street(two_way=False):
     return References(
         np.zeros(FRAMES, int), np.arange(FRAMES), along_m, np.outer(along_m, [1, 0, 0]), np.full(FRAMES, two_way)
     )
+
+
+def round_a_corner():
+    corner = street()
+    corner.xyz[6:] = corner.xyz[6] + np.outer(corner.along_m[6:] - corner.along_m[6], [0, 1, 0])
+    return corner
 
 
 def moments(truth, references, reward=4.0):
@@ -63,14 +71,43 @@ def test_smoothing_keeps_a_steady_drive_where_it_is():
 
 
 def test_smoothing_does_not_cut_corners():
-    corner = street()
-    corner.xyz[6:] = corner.xyz[6] + np.outer(corner.along_m[6:] - corner.along_m[6], [0, 1, 0])
-    [journey] = align(moments(list(range(12)), corner), Costs())
+    [journey] = align(moments(list(range(12)), round_a_corner()), Costs())
     np.testing.assert_allclose(smooth_positions(journey), journey.references.xyz, atol=1e-6)
 
 
-def test_candidates_that_match_nothing_do_not_make_a_look_alike_stand_out():
-    support = np.zeros((FRAMES, 14, 18), np.float32)
-    support[:6] = 0.03
-    matches = PatchMatches(support, support, support, support)
-    assert contrasts(matches, street().xyz)[:6].max() < 0.15
+def shares_of(support):
+    support = support.astype(np.float32)
+    return shares(PatchMatches(support, support / 2, support, support), street(), 30)
+
+
+@given(st.integers(0, 2**32 - 1), st.floats(0.05, 1))
+def test_a_share_does_not_depend_on_how_well_everything_matches(seed, weather):
+    support = np.random.default_rng(seed).random((FRAMES, 4, 5))
+    np.testing.assert_allclose(shares_of(support * weather), shares_of(support), atol=1e-4)
+
+
+def test_a_stamp_along_a_route_neither_adds_to_a_share_nor_hides_one():
+    support = np.random.default_rng(0).random((FRAMES, 14, 18)) ** 8 / 10
+    support[20, :7] += 0.1
+    stamped = support.copy()
+    support[:, -2:], stamped[:, -2:] = 0, 0.9
+    assert shares_of(stamped)[:, 0].argmax() == 20
+    np.testing.assert_allclose(shares_of(stamped), shares_of(support), atol=1e-6)
+
+
+def test_a_rival_street_takes_from_the_share_alone():
+    support = np.zeros((FRAMES, 14, 18))
+    support[[5, 50]] = 0.2
+    np.testing.assert_allclose(shares_of(support)[[5, 50]], [[1 / 2, 2 / 3]] * 2, atol=0.01)
+
+
+def parts_of(references, cut):
+    """The moments of each hypothesis, for a sure drive along these frames whose picture changes abruptly once."""
+    evidence = np.zeros((1, len(Evidence)))
+    seen = [Moment(float(number), references[[number]], np.array([4.0]), evidence) for number in range(12)]
+    return [(each.moments.start, each.moments.stop) for each in hypotheses(Reading(seen, np.arange(12), [cut]))]
+
+
+def test_an_abrupt_change_of_view_is_a_cut_unless_the_route_turns_there():
+    assert parts_of(street(), cut=7) == [(0, 7), (7, 12)]
+    assert parts_of(round_a_corner(), cut=7) == [(0, 12)]
