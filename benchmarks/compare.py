@@ -13,7 +13,6 @@ from PIL import Image
 
 from benchmarks import filler, peers
 from benchmarks.common import (
-    PLOTS,
     add_routes,
     empty_catalogue,
     ffmpeg,
@@ -53,9 +52,7 @@ print(next(line.split()[1] for line in open("/proc/self/status") if line.startsw
 def measured(suite: Path, method: str = "auto") -> None:
     from geoplace.operations import evaluation
 
-    result = evaluation.evaluate(suite, method)
-    report(f"{suite.name}, {method}", **result.figures)
-    evaluation.plot(result, suite.name, PLOTS / f"confidence-{suite.name}.png")
+    report(f"{suite.name}, {method}", **evaluation.evaluate(suite, method).figures)
 
 
 def describing(arguments: Namespace) -> None:

@@ -21,6 +21,7 @@ from geoplace.operations.startup import throwaway_installation
 
 TOWN_SEED = 101
 SURE = 0.95
+PLOTTED = ("london", "timisoara", "landmarks")
 
 
 def main() -> None:
@@ -73,9 +74,12 @@ def _report_suite(name: str, suite: Path) -> None:
     of_places = (suite / "places.csv").exists()
     truth = (evaluation.place_truth if of_places else evaluation.route_truth)(suite)
     results = {query: evaluation.answer(suite / "query" / query, top=len(truth)) for query in truth}
+    scored = (evaluation.score_places if of_places else evaluation.score_routes)(truth, results)
+    common.report(name, **scored.figures)
+    if name in PLOTTED:
+        evaluation.plot(scored, name, common.PLOTS / f"confidence-{name}.png")
     if of_places:
-        return common.report(name, **evaluation.score_places(truth, results).figures)
-    common.report(name, **evaluation.score_routes(truth, results).figures)
+        return
     kinds = defaultdict(dict)
     for row in read_table(suite / "truth.csv", {"clip": "clip", "view": "view"}, ("clip",)):
         kinds[row["view"] or "other"][row["clip"]] = truth[row["clip"]]

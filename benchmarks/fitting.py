@@ -73,7 +73,8 @@ def least_confidence(trials: Sequence[Trial], odds: Linear) -> float:
 
 def fit_radius(trials: Sequence[Trial], odds: Odds) -> Linear:
     pooled = _pooled(trials)
-    answered = _sureness(pooled, odds) >= odds.least_confidence
+    # No radius holds an answer on the wrong street; the confidence speaks for those.
+    answered = pooled.right & (_sureness(pooled, odds) >= odds.least_confidence)
     errors_m, spread_m = pooled.errors_m[answered], pooled.evidence["spread_m"][answered]
 
     def loss(values: np.ndarray) -> float:

@@ -3,7 +3,7 @@
 import ctypes
 import os
 
-__version__ = "0.4.0"
+__version__ = "0.4.1"
 
 # Both libraries report usage to their makers unless told otherwise before they load.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

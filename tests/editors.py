@@ -19,6 +19,12 @@ def stamped(picture, number=0):
     return picture
 
 
+def with_logo(picture):
+    picture = picture.copy()
+    picture[-80:, :220] = np.random.default_rng(0).integers(0, 255, (8, 22, 3), np.uint8).repeat(10, 0).repeat(10, 1)
+    return picture
+
+
 def between_bars(picture):
     framed = cv2.copyMakeBorder(picture, 200, 200, 0, 0, cv2.BORDER_CONSTANT)
     return cv2.putText(framed, "WAIT FOR IT", (90, 110), cv2.FONT_HERSHEY_DUPLEX, 1.4, (255,) * 3, 3)

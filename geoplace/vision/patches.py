@@ -9,7 +9,9 @@ import numpy as np
 
 # A match is believed as far as the patches within three steps of it were matched to the same spot, give or take one.
 REACH = 3
-NEIGHBOURS = [(dy, dx) for dy in range(-REACH, REACH + 1) for dx in range(-REACH, REACH + 1) if 0 < dy**2 + dx**2 <= 10]
+NEIGHBOURS = [
+    (dy, dx) for dy in range(-REACH, REACH + 1) for dx in range(-REACH, REACH + 1) if 0 < dy**2 + dx**2 <= REACH**2 + 1
+]
 UNMATCHED = 1000
 # A patch whose signs agree this well with themselves over a whole stretch of video is fixed to the camera.
 STATIC_AGREEMENT = 0.55
@@ -92,7 +94,7 @@ def static_patches(frames: Sequence[np.ndarray]) -> np.ndarray:
 def _around(rows: int, columns: int) -> np.ndarray:
     """9 × patches: the flat index of each patch and of those that touch it."""
     indexes = np.pad(np.arange(rows * columns).reshape(rows, columns), 1, mode="edge")
-    return np.lib.stride_tricks.sliding_window_view(indexes, (rows, columns)).reshape(9, -1)
+    return np.lib.stride_tricks.sliding_window_view(indexes, (rows, columns)).reshape(-1, rows * columns)
 
 
 def _padded(patches: np.ndarray) -> np.ndarray:

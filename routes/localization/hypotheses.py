@@ -18,7 +18,7 @@ RIVALS = MOST_LEADS
 # The evidence for a moment fades by e over this many frames, so that a long video is judged street by street.
 MEMORY_FRAMES = 20
 OVERRUN_VIEWS = 5  # how long a journey may linger at a route's end
-WEAK_SHARE = 0.3  # of a journey's mean reward
+WEAK_REWARD = 0.3  # of a journey's mean reward
 COSTS = Costs()
 AVERAGED = (Evidence.LIKENESS, Evidence.RAW_LIKENESS, Evidence.SHARE, Evidence.UNRIVALLED_SHARE)
 
@@ -84,7 +84,7 @@ def _between_cuts(journey: Journey, shots: np.ndarray) -> Iterator[slice]:
 
 def _holds_up(journey: Journey, shots: np.ndarray) -> np.ndarray:
     """The aligner bridges a shot of another place, or a detour. There the frames match little better than by chance."""
-    votes = journey.rewards - WEAK_SHARE * journey.rewards.mean()
+    votes = journey.rewards - WEAK_REWARD * journey.rewards.mean()
     # The cost keeps a vehicle in the way from breaking a journey.
     return np.concatenate([supported(votes[shots == shot], COSTS.change_sequence) for shot in np.unique(shots)])
 

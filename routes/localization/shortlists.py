@@ -10,7 +10,7 @@ SHORTLISTED_BESIDES = 6  # of each further kind
 DECAY = 0.85  # of a run's support, with each frame of the query
 STEP_FRAMES = 3
 # Up and down the street, and clear of the spot itself.
-ALONG_M = ANOTHER_SPOT_M * np.outer((-1, 1), (1.5, 3)).reshape(-1, 1)
+ALONG_M = ANOTHER_SPOT_M * np.array([[-3], [-1.5], [1.5], [3]])
 
 
 def sequence_support(scores: np.ndarray) -> np.ndarray:

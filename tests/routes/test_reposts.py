@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import chain
 
+import cv2
 import numpy as np
 import pytest
 
@@ -18,7 +19,7 @@ from geoplace.town.render import Scene
 from routes.editing import add_route
 from routes.models import Route, Vocabulary
 from tests import editors
-from tests.asking import ask, evidence, exports, locate, reread
+from tests.asking import ask, evidence, exports, locate, recognize, reread
 from tests.conftest import STREETS
 
 pytestmark = pytest.mark.usefixtures("catalogue")
@@ -151,3 +152,14 @@ def test_a_wrong_position_neither_hides_an_answer_nor_forces_one(known, foreign,
 def test_a_vocabulary_that_an_upgrade_discarded_is_fitted_by_the_first_query(known, tmp_path):
     Vocabulary.objects.update(backbone="", arrays=b"")
     assert locate(as_video(tmp_path / "clip.mp4", known[:4]))["status"] == "found"
+
+
+def test_a_stamp_along_one_route_places_no_street_photo_on_it(studio, foreign, tmp_path):
+    Route.objects.filter(name="Low Street").delete()
+    drive = seconds_of(studio.folder / "Low Street.mp4")
+    add_northward("Surveyed", as_video(tmp_path / "surveyed.mp4", map(editors.with_logo, drive)))
+    routes = []
+    for number, picture in enumerate([drive[8][10:, 20:], *foreign[::3]]):
+        cv2.imwrite(str(path := tmp_path / f"{number}.jpg"), editors.with_logo(picture))
+        routes.append((recognize(path)["on_route"] or {}).get("route"))
+    assert routes == ["Surveyed", None, None, None, None]
