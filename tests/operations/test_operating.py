@@ -5,9 +5,11 @@ import shutil
 import socket
 import subprocess
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 import requests
 
@@ -94,8 +96,10 @@ def test_a_site_outlives_a_copy_of_its_home_a_cleaned_tmp_and_a_killed_upload(ho
             sending.sendall(head.encode() + bytes(2**22))
             wait_for(leftovers)
             for process in home.processes():
-                if "web" in process.cmdline():
-                    process.kill()
+                # Killing one process can end the next before its turn.
+                with suppress(psutil.NoSuchProcess):
+                    if "web" in process.cmdline():
+                        process.kill()
         wait_for(lambda: not leftovers())
 
         socket_folder = Path((home.path / "postgres/postmaster.pid").read_text().splitlines()[4]).parent
